@@ -1,0 +1,1 @@
+"""Checks that derive each fact again from the released bytes, without any builder."""

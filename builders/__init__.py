@@ -1,0 +1,1 @@
+"""The recipes, the spine that runs them, and the engines that they share."""

@@ -1,0 +1,1 @@
+"""Rebuild, audit and score audio benchmark datasets."""

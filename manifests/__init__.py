@@ -1,0 +1,1 @@
+"""Hashes, manifests, receipts, deterministic writers and tolerant readers."""

@@ -1,0 +1,66 @@
+"""Audio files: a deterministic PCM 16 writer, and a reader for whatever users have."""
+
+import io
+import wave
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+from manifests.files import write_bytes
+from schemas.errors import GateError, InputError
+
+FULL_SCALE = 32768
+MAX_SAMPLES = 1 << 27  # over all channels: 46 minutes of mono at 48 kHz
+
+
+@dataclass(frozen=True)
+class Audio:
+    samples: NDArray[np.float64]
+    """Shape (frames, channels), full scale at 1."""
+    rate_hz: int
+    subtype: str
+    """libsndfile's name for the encoding, such as PCM_16."""
+
+
+def quantise(samples: NDArray[np.floating[Any]]) -> NDArray[np.int16]:
+    """Round to PCM 16. libsndfile would clip and store NaN in silence, so both are refused here."""
+    if not np.isfinite(samples).all():
+        raise GateError("audio holds a sample that is not finite")
+    steps = np.rint(np.asarray(samples, dtype=np.float64) * FULL_SCALE)
+    if steps.size and (steps.min() < -FULL_SCALE or steps.max() >= FULL_SCALE):
+        raise GateError(f"audio would clip: its peak is {np.abs(samples).max():.4f} of full scale")
+    return steps.astype(np.int16)
+
+
+def write_wav(path: Path, pcm: NDArray[np.int16], rate_hz: int) -> None:
+    """Write (frames,) or (frames, channels) samples, under a header that holds no clock time."""
+    buffer = io.BytesIO()
+    with wave.open(buffer, "wb") as file:
+        file.setnchannels(1 if pcm.ndim == 1 else pcm.shape[1])
+        file.setsampwidth(2)
+        file.setframerate(rate_hz)
+        file.writeframes(pcm.astype(np.int16, casting="equiv").tobytes())
+    write_bytes(path, buffer.getvalue())
+
+
+def read_audio(path: Path) -> Audio:
+    """Read any format that libsndfile knows, at the file's own rate."""
+    if not path.is_file():
+        raise InputError("no such audio file", path)
+    try:
+        with soundfile.SoundFile(path) as file:
+            if file.frames * file.channels > MAX_SAMPLES:
+                raise InputError(f"holds more than {MAX_SAMPLES:,} samples; cut it shorter", path)
+            audio = Audio(file.read(always_2d=True), file.samplerate, file.subtype)
+    except soundfile.LibsndfileError as error:
+        raise InputError(
+            f"is not readable audio ({error.error_string.rstrip('.')}); save it as WAV or FLAC",
+            path,
+        ) from error
+    if not np.isfinite(audio.samples).all():
+        raise InputError("holds samples that are not finite; export it again", path)
+    return audio

@@ -1,0 +1,1 @@
+"""Typed models of the config and of every released row."""
