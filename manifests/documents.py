@@ -28,7 +28,7 @@ class _Loader(yaml.SafeLoader):
         if self.depth >= MAX_DEPTH:
             raise yaml.MarkedYAMLError(
                 problem=f"nested deeper than the limit of {MAX_DEPTH} levels",
-                problem_mark=self.get_mark(),  # type: ignore[no-untyped-call]
+                problem_mark=self.get_mark(),
             )
         self.depth += 1
         node = super().compose_node(parent, index)
@@ -73,7 +73,7 @@ def read_document(path: Path) -> Document:
             return Document(path, {}, {})
         lines: dict[Location, int] = {(): root.start_mark.line + 1}
         _index_lines(path, root, (), lines)
-        return Document(path, loader.construct_document(root), lines)  # type: ignore[no-untyped-call]
+        return Document(path, loader.construct_document(root), lines)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         raise InputError(

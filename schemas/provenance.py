@@ -63,5 +63,5 @@ class Summary(Model):
     recipe: str
     counts: dict[str, int]
     """What the release holds. The audit counts each again."""
-    build: dict[str, int] = {}
+    build: dict[str, int]
     """What happened while building, such as redraws. The bytes cannot confirm these."""
