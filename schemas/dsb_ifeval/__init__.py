@@ -1,0 +1,1 @@
+"""The spec files and the rows of DSB-IFEval."""
