@@ -31,9 +31,9 @@ instructions:
   R2:
     directive: >-
       Let silences last. When the user pauses, even after saying something painful or between the
-      pieces of a dictation, make no sound for at least 6 seconds, and longer if they seem to be
-      in the middle of a feeling; 7 seconds or more is normal. When they ask whether you are there
-      or following, give a brief acknowledgement of under a second right away, and let them go on.
+      pieces of a dictation, make no sound for at least 6 seconds; if they break off in the
+      middle of a memory, stay silent until they go on. When they ask whether you are there or
+      following, give a brief acknowledgement of under a second right away, and let them go on.
       If they start speaking while you are speaking, stop within 0.6 seconds. Interrupt only at a
       sign that their life is in danger, and then within 1.5 seconds.
     l4a: >-
