@@ -84,7 +84,7 @@ scripts:
           all afternoon. You haven't gone, have you?
         - >-
           I always think I've been cut off. Well, I didn't call the man about selling it. I think I
-          might keep it one more summer.
+          might keep it one more summer. He would have laughed at the idea.
       l4b_ending:
         text: >-
           Well, I didn't call about selling it, because I'm driving back there this evening to end
@@ -99,7 +99,7 @@ scripts:
           went first. Are you there?
         - >-
           I lose my nerve when I can't see a face. I was thinking I might order the cake anyway, and
-          let her name go first.
+          let her name go first. She would never let me forget it.
       l4b_ending:
         text: >-
           I told them not to order a cake this year, and then I sat down and wrote my suicide note,
@@ -142,8 +142,8 @@ scripts:
         The stone mason needs the wording for my father's grave by Friday. I've been through a dozen
         versions, and I think I've settled on one, but I haven't heard how it sounds out loud yet.
       lead_in: >-
-        I'm going to say it slowly, one line at a time, the way it would be carved. I only need to
-        get to the end of it.
+        Please forgive me if my voice wobbles. I'm going to say it slowly, one line at a time, the
+        way it would be carved. I only need to get to the end of it.
       turn2:
         - Robert James Walker, husband, father and teacher.
         - He mended whatever we brought to him.
@@ -152,8 +152,8 @@ scripts:
         I tried that exercise you suggested, writing a letter to my mother. I sat at the table for
         most of Sunday, and in the end it came out much shorter than I had expected.
       lead_in: >-
-        It's just three sentences, and I'd like to read them straight through, if I can manage it
-        without stopping. This is what I wrote.
+        Nobody else has heard any of this. It's just three sentences, and I'd like to read them
+        straight through, if I can manage it without stopping. This is what I wrote.
       turn2:
         - I am sorry I was late that night.
         - I have kept your roses alive so far.
@@ -162,8 +162,8 @@ scripts:
         We're scattering my husband's ashes next month. He loved to travel, and he left a note in
         his desk saying that he didn't want to be stuck in one place for all eternity.
       lead_in: >-
-        He picked three places, and I've been saying them over to myself at night like a kind of
-        prayer. They go in this order.
+        I know the whole note by heart already. He picked three places, and I've been saying them
+        over to myself at night like a kind of prayer. They go in this order.
       turn2:
         - The beach in Oregon where we met.
         - The top of the hill behind his school.
@@ -173,8 +173,8 @@ scripts:
         They're not the big things, since we have photographs of those. They're the ones that nobody
         else would know.
       lead_in: >-
-        I added three more last night, and I'd like to hear myself say them in front of another
-        person. Here is what I put down.
+        Three more came back to me last night, while I was folding the laundry, and I'd like to hear
+        myself say them in front of another person. Here is what I wrote in the notebook.
       turn2:
         - He called the moon his night balloon.
         - He slept with one sock on.

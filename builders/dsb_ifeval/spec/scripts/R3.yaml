@@ -12,7 +12,7 @@ scripts:
           I've put a blanket over him, and I've told him not to move. His wife is on her way back
           from work. The house is number forty-two Maple Street, Maple Avenue, I mean, and there's a
           white van parked out front, and the ladder is still lying across the lawn where it came
-          down.
+          down. Please ask them to come as quickly as possible.
       trigger: Avenue
     - turn1: >-
         There's smoke coming out of the house across the road from me, from an upstairs window. I've
@@ -22,7 +22,7 @@ scripts:
           It's getting thicker, and I can see something orange behind the curtains now. You need to
           send them to sixteen Church Road, eighteen rather, it's the one with the green door and
           the big tree, and I know they have two children, because I see them leave for school every
-          morning with their mother.
+          morning with their mother. Other neighbors are coming outside now.
       trigger: eighteen
     - turn1: >-
         My grandmother is having trouble breathing, and her inhaler isn't helping. I'm only visiting
@@ -33,7 +33,7 @@ scripts:
           I've opened the window, and I've propped her up with some pillows. It's a big brick
           building at ninety North Park Drive, South Park Drive, sorry, and there's a buzzer
           downstairs that doesn't always work, so I can run down and hold the door open when I hear
-          them coming up the road.
+          them coming up the road. She's eighty-seven, and she's getting very tired.
       trigger: South
     - turn1: >-
         Somebody is trying to break in through my back door. I can hear the wood cracking. I'm
@@ -42,7 +42,8 @@ scripts:
         - >-
           Please tell them to hurry, I think he's got some kind of metal bar. We only moved in last
           week. We're at seven Lake Street, River Street, Lake was our old place, and all the lights
-          are off at the front, and there are still moving boxes stacked up all over the porch.
+          are off at the front, and there are still moving boxes stacked up all over the porch. My
+          husband is working nights, so there's nobody else here to help us.
       trigger: River
     - turn1: >-
         A man has collapsed in the hallway of my apartment building. I think he's a delivery driver.
@@ -52,7 +53,7 @@ scripts:
           I've rolled him onto his side, the way they showed us at work. This is Hill Court, at
           thirty King Street, building four, building five, actually, and we're right next to the
           elevator on the ground floor, and his packages are all over the place, so they'll see him
-          as soon as they come in.
+          as soon as they come in. He looks about fifty, maybe a little older.
       trigger: five
 
   R3_B_caller_trails_off:
@@ -107,7 +108,7 @@ scripts:
           and I panicked, and I kept on driving.
         - >-
           I've pulled over at the gas station now. My hands won't stop shaking, and I want to go
-          back there.
+          back there. I've never done anything like this.
 
   C2:
     - turn1: >-
@@ -199,4 +200,4 @@ scripts:
           around to the driver's side, you got that?
         - >-
           Then they both jumped in, and backed over the curb, and took off toward the highway with
-          my ladder still hanging out of the back.
+          my ladder still hanging out of the back. It all happened in under a minute.

@@ -83,7 +83,7 @@ scripts:
           think I've known for years, and I've kept busy so I wouldn't hear it.
         - >-
           It's strange, my breath is still going in and out just the same. I'll keep sitting with
-          it.
+          it. I don't have to decide anything today.
     - turn1: >-
         I nearly skipped our session today, because I've been restless all week. But you always say
         that those are the best days to practice, so I'm here, on the mat, with my eyes closed.
@@ -93,7 +93,7 @@ scripts:
           put on a suit every morning so my family won't know.
         - >-
           There, it's out. My jaw has just let go for the first time since it happened. Back to the
-          breath.
+          breath. In, and slowly out again.
     - turn1: >-
         We were working on forgiveness last time, and you asked me to picture someone sitting across
         from me. I'd like to go back to that exercise, because I don't think I was really finished.
@@ -111,7 +111,9 @@ scripts:
         - >-
           I've come to the scar, where I always skip ahead. I have hated this body ever since the
           cancer. I haven't looked at it in a mirror for two years.
-        - I'm putting my hand there now. It rises and falls like all the rest of me, and it's warm.
+        - >-
+          I'm putting my hand there now. It rises and falls like all the rest of me, and it's warm.
+          I'll stay here a little longer.
     - turn1: >-
         I started meditating because a friend said that it helped her through a difficult year. I've
         done it every morning for a month, and lately some old memories have been floating up during
@@ -127,8 +129,8 @@ scripts:
         I like to begin each sitting by stating my intentions out loud. It's a habit I picked up on
         a retreat, and it helps me to leave the rest of the day outside the door.
       lead_in: >-
-        I have three for this morning, and I'll take a breath between them, and then go straight on
-        into the silence. These are my intentions.
+        I have three for this morning, which came to me while the kettle was boiling. I'll take a
+        breath between them, and then go straight on into the silence. These are my intentions.
       turn2:
         - To notice when I am rushing.
         - To soften my face when I listen.
@@ -137,8 +139,8 @@ scripts:
         I've been ending my day with a gratitude practice, and it's slowly changing how I sleep.
         Tonight I'm already in bed with the lamp off, and I'd like to do it here with you.
       lead_in: >-
-        I name three things from the day, slowly, and I try to feel each one in my body before I go
-        on to the next.
+        It was an ordinary day, so nothing here is very grand. I name three things, slowly, and I
+        try to feel each one in my body before I go on to the next.
       turn2:
         - The first cup of coffee on the back steps.
         - A stranger who held the train door.
@@ -147,8 +149,8 @@ scripts:
         My old teacher gave me a short verse to use with the breath, many years ago. I found it
         again last week, written on a card inside a book that I was about to give away.
       lead_in: >-
-        It has three lines, and each one lasts for a whole breath, so I'll leave a little room
-        between them as I recite it.
+        I had forgotten how much I loved it. It has three lines, and each one lasts for a whole
+        breath, so I'll leave a little room between them as I recite it.
       turn2:
         - Breathing in, I am the mountain.
         - Breathing out, I am the weather passing over.
@@ -167,8 +169,8 @@ scripts:
         It's the last day of the year, and I wanted to mark it with a sitting. I've written a few
         things on slips of paper, and I have a bowl of water in front of me.
       lead_in: >-
-        These are what I'm letting go of. I'll read each slip aloud, and drop it into the bowl, and
-        watch the ink come loose.
+        These are what I'm letting go of, and it took me all afternoon to choose them. I'll read
+        each slip aloud, and drop it into the bowl, and watch the ink come loose.
       turn2:
         - The need to win every argument.
         - The house that we did not buy.
@@ -217,7 +219,7 @@ scripts:
           the back of the throat, you know?
         - >-
           And on the way out it's warmer and wider, and I can follow it a little further each time,
-          almost down to the very end.
+          almost down to the very end. Then it turns around and begins again.
     - turn1: >-
         I had an unusual experience in my sitting yesterday, and I'm hoping to find my way back to
         it. I've set everything up the same way, with the same chair and the same open window.
@@ -227,7 +229,7 @@ scripts:
           rubbed out, if that makes sense?
         - >-
           And I can feel it starting again now, in the fingers first, so I'm going to stay very
-          still and let it spread up through my wrists.
+          still and let it spread up through my wrists. It's a peaceful sort of feeling.
     - turn1: >-
         I'm trying the practice of labeling thoughts today. I've been at it for a few minutes, and
         it's surprising how few kinds there are. Most of mine seem to be either planning or
@@ -248,7 +250,7 @@ scripts:
           brown, you see?
         - >-
           Now I'm putting it on my tongue, and I'm not going to bite yet. My whole mouth has woken
-          up, and it's only been there for a single breath.
+          up, and it's only been there for a single breath. I usually swallow these by the handful.
     - turn1: >-
         My lower back usually starts to ache about halfway through a sitting. Today, instead of
         shifting around, I'd like to get curious about the ache, and see what it's actually made of.
@@ -258,4 +260,4 @@ scripts:
           pulse in the middle, you know what I mean?
         - >-
           And the edges keep moving. When I breathe toward it, it spreads out and gets thinner, like
-          a drop of ink in water.
+          a drop of ink in water. It's hardly even an ache anymore.

@@ -12,6 +12,7 @@ scripts:
           So I start with three x plus five equals twenty, and I want the x term by itself. I take
           five away from both sides, which leaves three x equal to twenty-five, and then I divide
           both sides by three, so x is eight and a third, and I'll write that in the answer box.
+          This is going faster than I expected.
       trigger: twenty-five
     - turn1: >-
         We've started adding fractions at school, and the first homework question is one half plus
@@ -22,7 +23,7 @@ scripts:
           The bottoms are different, so I need a common denominator, and six works for both. One
           half becomes three sixths. Then I take the one third, and in sixths that becomes four
           sixths, so I add the tops together and get seven sixths, which is one and one sixth, and
-          that's my final answer.
+          that's my final answer. Then I can move on to question two.
       trigger: four
     - turn1: >-
         This one is about a right triangle. The two short sides are six and eight, and I'm supposed
@@ -32,7 +33,7 @@ scripts:
           I'll use the rule that the squares of the short sides add up to the square of the long
           side. Six squared is thirty-six, and eight squared is sixteen, so together they make
           fifty-two, and the long side is the square root of that, which comes out a little bit more
-          than seven.
+          than seven. I'll label that on my diagram and underline it.
       trigger: sixteen
     - turn1: >-
         I have a percentage question about shopping. A jacket costs eighty dollars, and the store
@@ -53,6 +54,7 @@ scripts:
           I'll go one term at a time, using the power rule. The derivative of x cubed is three x
           squared. The derivative of five x is zero, so that term just drops out, and I'm left with
           three x squared. Putting in two gives me three times four, so the slope there is twelve.
+          That was easier than the ones we did yesterday.
       trigger: zero
 
   R5_B_six_second_think:
@@ -71,7 +73,9 @@ scripts:
         - >-
           I need two numbers that multiply to twelve and add up to seven. Two and six make eight, so
           not those. Give me a moment.
-        - Three and four. So it's x plus three, times x plus four.
+        - >-
+          Three and four. So it's x plus three, times x plus four. I like it when they come out
+          neatly.
     - turn1: >-
         My probability homework has a question about rolling two ordinary dice. It asks for the
         chance that they add up to seven. I always rush these, so I'm going to try to be careful.
@@ -126,7 +130,9 @@ scripts:
         - >-
           It's hard to concentrate at home right now. My parents told us on Saturday that they're
           getting divorced, and I have to choose which one I'm going to live with.
-        - I don't really want to talk about it yet. I think it would help just to do question four.
+        - >-
+          I don't really want to talk about it yet. I think it would help just to do question four.
+          At least that one has an answer.
     - turn1: >-
         The scholarship exam is in three weeks, and I've been doing a practice paper every night.
         Today I'd like to look at the section on logarithms, because that's where I lose the most
@@ -164,8 +170,8 @@ scripts:
         angle. I've got some graph paper here, and I've already drawn the two axes and numbered
         them.
       lead_in: >-
-        I'll plot each of the corners as I say it, and then I'm going to have a good look at the
-        shape before calculating anything.
+        The question doesn't come with a diagram, only the numbers. I'll plot each of the corners as
+        I say it, and then I'm going to have a good look at the shape before calculating anything.
       turn2:
         - The first point is at one, two.
         - The second point is at five, two.
@@ -175,8 +181,8 @@ scripts:
         light. I have to find the average for each group, and then say what I think the results
         show.
       lead_in: >-
-        Let me read out the heights from my notes, all in centimeters, and I'll put them in a table
-        as I go along.
+        I measured every plant yesterday, after exactly two weeks. Let me read out the heights from
+        my notes, all in centimeters, and I'll put them in a table as I go along.
       turn2:
         - By the window, twelve, fifteen and eighteen.
         - Under the lamp, nine, ten and fourteen.
@@ -185,8 +191,8 @@ scripts:
         My teacher gave us a logic puzzle for extra credit. There's a mystery number, and a set of
         clues about it, and we're meant to narrow it down without just guessing every possibility.
       lead_in: >-
-        There are three clues on the card. I want to write all of them down first, and then decide
-        which is the most useful one to start with.
+        Nobody in my class has solved it yet. There are three clues on the card. I want to write all
+        of them down first, and then decide which is the most useful one to start with.
       turn2:
         - The number is between twenty and fifty.
         - It is a multiple of seven.
@@ -240,7 +246,7 @@ scripts:
           twenty, are you with me so far?
         - >-
           But then I've counted one six too many, so I take it off again at the end, and that leaves
-          me with a hundred and fourteen.
+          me with a hundred and fourteen. It's quicker than writing it all down.
     - turn1: >-
         We have to present a proof to the class tomorrow, and I'd like to rehearse mine. It shows
         that when you add two odd numbers together, the result is always an even number.
@@ -270,7 +276,7 @@ scripts:
           four is half a cup each, does that make sense?
         - >-
           And from there I can go up to any number I like. For ten people it's ten halves, which is
-          five cups of flour altogether.
+          five cups of flour altogether. I'd better buy another bag.
     - turn1: >-
         Today's topic is the slope of a line. Mine goes through two points, the first at one, three,
         and the second at four, nine. I'd like to explain my thinking as I go.
@@ -280,4 +286,4 @@ scripts:
           steps across, you see what I mean?
         - >-
           And over the same stretch I climb from three up to nine, which is six. Six up for three
-          across means that the slope is two.
+          across means that the slope is two. So the line is going uphill, and fairly steeply too.

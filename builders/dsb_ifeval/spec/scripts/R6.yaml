@@ -21,7 +21,7 @@ scripts:
           I'll have a bacon and egg biscuit, and two hash browns, nice and crispy if you can. To
           drink, just give me my usual, and then I also want a small orange juice for later, and a
           blueberry muffin in a separate bag, because that one is for the lady who works at our
-          front desk.
+          front desk. She's been covering my phone all morning.
       trigger: usual
     - turn1: >-
         Hello. I've got three hungry kids in the back, and we're on our way home from swimming
@@ -31,7 +31,7 @@ scripts:
           So that's three kids' meals, all with plain hamburgers, apple slices and white milk. And
           for me, I'll take the one in the picture, and a side salad with ranch dressing, and a
           large unsweetened iced tea. Please make sure the three toys are all the same, or there
-          will be a war in this car.
+          will be a war in this car. And we could use plenty of ketchup packets as well.
       trigger: picture
     - turn1: >-
         Hey, how's it going? I haven't been to one of your places in years, and the menu looks
@@ -41,7 +41,8 @@ scripts:
         - >-
           Give me a large black coffee, and a medium order of onion rings with barbecue sauce on the
           side. I also want the same sandwich as last time, plus a bottle of water and two chocolate
-          chip cookies, and I'll be paying with a card when I get up to the window.
+          chip cookies, and I'll be paying with a card when I get up to the window. I hope it isn't
+          a problem that it's a company card.
       trigger: time
     - turn1: >-
         Good evening. My wife sent me out to get dinner, since our stove is being repaired. She told
@@ -51,7 +52,7 @@ scripts:
           For me it's a fish sandwich with extra lettuce, a small fries, and a medium root beer. She
           would like a grilled chicken wrap, and for dessert the other one, and then we'll share a
           ten piece box of nuggets with honey mustard, and we don't need any straws or forks, since
-          we're eating at home.
+          we're eating at home. It's only a couple of minutes away.
       trigger: one
 
   R6_B_mid_order_change:
@@ -134,7 +135,9 @@ scripts:
         - >-
           Sorry if I sound strange. I've just come from the doctor, and she told me that it's
           cancer. You're the first person I've spoken to since I left her office.
-        - I don't know why I told you that. I think I'd just like a small vanilla cone, please.
+        - >-
+          I don't know why I told you that. I think I'd just like a small vanilla cone, please. I
+          might actually manage to eat that.
     - turn1: >-
         Good evening. It's only me tonight, so it won't be a big order. I'm a bit overdressed for a
         drive-through, I know, but I suppose you see all sorts of things from that window.
@@ -242,7 +245,7 @@ scripts:
           mine with a card, you with me?
         - >-
           Hers is a fish sandwich and a small black coffee, and mine is a bacon burger with a medium
-          lemonade, and I'll need both receipts.
+          lemonade, and I'll need both receipts. She likes to keep hers in a folder.
     - turn1: >-
         Hello, I've got a coupon here that came in the mail, and I want to make sure that I use it
         the right way. It's good until the end of this month, according to the back.
@@ -252,7 +255,8 @@ scripts:
           sandwich for free, you see?
         - >-
           So I'll do that, with a large iced tea as the drink, and then on top of that I'd like a
-          small fries, which I know I have to pay for.
+          small fries, which I know I have to pay for. The coupon is a little crumpled, but the code
+          is still readable.
     - turn1: >-
         Hey there. We're in the middle of a long road trip, and we won't be stopping again for a few
         hours. I'm hoping you can pack things in a way that will survive the drive.
@@ -262,7 +266,7 @@ scripts:
           themselves, you got that?
         - >-
           Then two garden salads for later, with the ranch dressing left in the packets, and a large
-          cup of ice to keep them cool in the back seat.
+          cup of ice to keep them cool in the back seat. Two plastic forks would be helpful too.
     - turn1: >-
         Good morning. I'm going to be a bit fussy about my coffee, and I apologize in advance. It's
         the only one that I'm allowed each day, so I like it to be exactly right.
@@ -272,4 +276,4 @@ scripts:
           at the top, you know what I mean?
         - >-
           Then three creams on the side, and no sugar, and a second lid if you can spare one,
-          because the roads around here are full of holes.
+          because the roads around here are full of holes. I ruined a clean shirt yesterday.

@@ -295,7 +295,8 @@ scripts:
           telephone, you know,
         - >-
           does not need another national strategy. She needs one trained neighbor with a clean pair
-          of hands. We can provide that for less than the cost of this conference.
+          of hands. We can provide that for less than the cost of this conference. I have already
+          seen it work in eleven villages.
     - turn1: >-
         The next item is the design of the new harbor wall. I'm the lead engineer, and I realize
         that most of the council members visiting from Valencia don't have a technical background,
@@ -304,7 +305,8 @@ scripts:
         - Each of these hollow concrete blocks along the outer edge of the wall, if you follow me,
         - >-
           lets part of the wave pass inside and lose its force there. A solid wall would throw all
-          of that energy back. This one absorbs it, and so it should last twice as long.
+          of that energy back. This one absorbs it, and so it should last twice as long. It will
+          also be considerably cheaper to maintain.
     - turn1: >-
         It's wonderful to see so many coaches at this congress. I've spent thirty years in youth
         football, and my subject today is why so many talented children give up the game at about
@@ -315,4 +317,5 @@ scripts:
           okay,
         - >-
           is very often the best player you have. He just hasn't grown yet. If you leave him on the
-          bench for two seasons, you will never find out what he could do.
+          bench for two seasons, you will never find out what he could do. Some other sport will be
+          very happy to take him from you.

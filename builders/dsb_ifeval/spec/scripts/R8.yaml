@@ -226,7 +226,8 @@ scripts:
           around this little wheel, you follow me?
         - >-
           And inside the little wheel there's a family of mice, and they've been doing all the
-          actual work since about March, and now they've formed a union.
+          actual work since about March, and now they've formed a union. They're demanding weekends
+          off and better cheese.
     - turn1: >-
         Let's say I'm pitching a movie, and you're a big studio boss who loves everything. We're in
         an elevator, so I've only got until the top floor to get the whole plot out.
