@@ -295,7 +295,7 @@ ROLES, PROBES, INSTRUCTIONS = "roles.yaml", "probes.yaml", "instructions.yaml"
         (INSTRUCTIONS, "  R8:", "  R9:", 0, "has no role 'R9'"),
         (R1, "trigger: chest", "trigger: chests", 0, "not in turn 2; did you mean 'chest'"),
         (R1, "trigger: chest", "trigger: the", 0, "give the words that lead up to it"),
-        (R1, "trigger: chest", "trigger: splint", 0, "only 3 words follow"),
+        (R1, "trigger: chest", "trigger: typing", 0, "only 3 words follow"),
         (R1, "trigger: chest", "trigger: [chest", -1, "not valid YAML"),
         (R1, "  C3:", "  C33:", 0, "did you mean 'C3'"),
         (R2, "same_as: R1-C1-i1", "same_as: R1-C1-i9", 0, "no script 'R1-C1-i9'"),
