@@ -17,6 +17,8 @@ class TakeLimits(Model):
     """Seeds to try for one sentence before the build stops."""
     max_silence_s: float = Field(0.8, gt=0)
     """The longest silence, and the longest gap between two words."""
+    max_stray_s: float = Field(0.4, gt=0)
+    """The most loud sound between two words that belongs to neither."""
     min_word_level_db: float = Field(-20.0, le=0)
     """The least mean level of a word, relative to the speech of its sentence."""
     min_word_s: float = Field(0.025, gt=0)
@@ -39,6 +41,8 @@ class XttsOptions(Model):
     top_p: float = Field(0.85, gt=0, le=1)
     repetition_penalty: float = Field(10.0, ge=1)
     speed: float = Field(1.0, ge=0.5, le=2)
+    max_character_s: float = Field(0.25, gt=0)
+    """XTTS is stopped after this long for each character. Speech takes about 0.07 s."""
 
 
 class SpeechOptions(Model):

@@ -11,6 +11,7 @@ from schemas.speech import TakeLimits
 
 SPARE_LETTERS = 4
 CONFIDENCE_WORDS = 3
+STRAY_LEVEL_DB = -10  # breath is quieter
 
 
 def check_fit(words: Sequence[str], spans: Sequence[Span], limits: TakeLimits) -> None:
@@ -22,6 +23,23 @@ def check_fit(words: Sequence[str], spans: Sequence[Span], limits: TakeLimits) -
             raise RejectedError(
                 f"it does not seem to say '{' '.join(words[window])}': the aligner's confidence is "
                 f"{confidence:.2f} (speech.limits.min_confidence is {limits.min_confidence})"
+            )
+
+
+def check_coverage(
+    spans: Sequence[Span], levels: Levels, limits: TakeLimits, *, ends: bool = False
+) -> None:
+    """Refuse speech that the text leaves out: between words and, with `ends`, around them."""
+    gaps = [(before.end_s, after.start_s) for before, after in pairwise(spans)]
+    if ends:
+        gaps += [(0, spans[0].start_s), (spans[-1].end_s, len(levels.power) * levels.frame_s)]
+    for start_s, end_s in gaps:
+        power = levels.power[levels.frame(start_s) : levels.frame(end_s)]
+        stray_s = np.count_nonzero(power > 10 ** (STRAY_LEVEL_DB / 10)) * levels.frame_s
+        if stray_s > limits.max_stray_s:
+            raise RejectedError(
+                f"it has {stray_s:.2f} s of sound after {start_s:.1f} s that is not in the text "
+                f"(speech.limits.max_stray_s is {limits.max_stray_s})"
             )
 
 

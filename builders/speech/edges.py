@@ -29,16 +29,18 @@ def settle(spans: Sequence[Span], levels: Levels) -> list[Span]:
     onset, decay = levels.frame(MAX_ONSET_S), levels.frame(MAX_DECAY_S)
     given = [(levels.frame(span.start_s), levels.frame(span.end_s)) for span in spans]
 
+    starts, ends = np.array(given).T[:, :, None]
+    overlaps = np.minimum(bursts[:, 1], ends) - np.maximum(bursts[:, 0], starts)
+
     grown = []
-    for start, end in given:
-        overlaps = np.minimum(bursts[:, 1], end) - np.maximum(bursts[:, 0], start)
-        if overlaps.max() <= 0:
+    for (start, end), overlap in zip(given, overlaps, strict=True):
+        # A word that only grazes another word's burst has caught the edge of its neighbour.
+        mine = (overlap == overlaps.max(axis=0)) | (overlap >= overlap.max() / 4)
+        own = bursts[(overlap > 0) & mine]
+        if len(own):
+            grown.append([max(int(own[0, 0]), start - onset), min(int(own[-1, 1]), end + decay)])
+        else:
             grown.append([start, end])  # a silent word, which the checks will refuse
-            continue
-        # A word that only grazes a burst across a pause has caught the edge of its neighbour.
-        inside = (bursts[:, 0] >= start) & (bursts[:, 1] <= end)
-        own = bursts[inside | (overlaps >= overlaps.max() / 4)]
-        grown.append([max(int(own[0, 0]), start - onset), min(int(own[-1, 1]), end + decay)])
 
     for at in range(len(spans) - 1):
         left, right = grown[at], grown[at + 1]

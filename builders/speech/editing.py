@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from builders.speech.checks import check_fit, check_sound
+from builders.speech.checks import check_coverage, check_fit, check_sound
 from builders.speech.edges import settle
 from builders.speech.engines import ALIGNER_RATE_HZ, Aligner, Span, Utterance
 from builders.speech.levels import measure, resample
@@ -32,9 +32,10 @@ def finish(utterance: Utterance, tokens: Sequence[Token], rate_hz: int, limits: 
     words, spans = spoken_words(tokens), settle(utterance.spans, levels)
     check_fit(words, spans, limits)
     check_sound(words, spans, levels, limits)
+    check_coverage(spans, levels, limits)
 
     first, last = round(spans[0].start_s * rate_hz), round(spans[-1].end_s * rate_hz)
-    cut = samples[first:last].copy()
+    cut = samples[first:last] - samples[first:last].mean()
     fade = np.sin(np.linspace(0, np.pi / 2, min(round(FADE_S * rate_hz), len(cut) // 2))) ** 2
     cut[: len(fade)] *= fade
     cut[len(cut) - len(fade) :] *= fade[::-1]

@@ -24,6 +24,7 @@ TITLES = _table(
     "approx approximately"
 )
 STREETS = _table("dr drive, st street")
+PREPOSITIONS = _set("At On In To Off Down Up Near From By Of And The")
 ABBREVIATIONS = _table(
     "etc et cetera, ave avenue, rd road, blvd boulevard, hwy highway, jr junior, sr senior,"
     "dept department, appt appointment, ok okay, o.k okay, w/ with, w/o without, ph.d P H D,"

@@ -55,6 +55,8 @@ def normalise(text: str) -> tuple[Token, ...]:
         place = _place(pieces, index, not tokens or tokens[-1].pause in SENTENCE_ENDS)
         following = pieces[index + 1][0] if index + 1 < len(pieces) else ""
         words, marks = _abbreviation(place, marks, following) or (read(place), marks)
+        if words and place.in_equation and written[index].startswith("(") and _is_maths(core):
+            words = ["the", "quantity", *words]
         pause = _pause(marks if words else core + marks, following)
         if words:
             tokens.append(Token(index, written[index], tuple(words), pause))
@@ -104,6 +106,10 @@ def _unaccented(character: str) -> str:
     return base if base.isascii() and base.isalpha() else character
 
 
+def _is_maths(core: str) -> bool:
+    return not re.search("[A-Za-z]{3}", core)
+
+
 def _place(pieces: Sequence[tuple[str, str]], index: int, opens_sentence: bool) -> Place:
     def joined(first: int) -> bool:
         if not 0 <= first < len(pieces) - 1:
@@ -111,18 +117,16 @@ def _place(pieces: Sequence[tuple[str, str]], index: int, opens_sentence: bool) 
         core, marks = pieces[first]
         return not marks.strip("\"')]") or (marks == "." and core.lower() in lexicon.BEFORE_NUMBER)
 
-    def in_formula(at: int) -> bool:
-        return not re.search("[A-Za-z]{3}", pieces[at][0])
-
     first = last = index
-    while joined(first - 1) and in_formula(first - 1):
+    while joined(first - 1) and _is_maths(pieces[first - 1][0]):
         first -= 1
-    while joined(last) and in_formula(last + 1):
+    while joined(last) and _is_maths(pieces[last + 1][0]):
         last += 1
     return Place(
         pieces[index][0],
         before=pieces[index - 1][0] if joined(index - 1) else "",
         after=pieces[index + 1][0] if joined(index) else "",
+        two_before=pieces[index - 2][0] if joined(index - 1) and joined(index - 2) else "",
         opens_sentence=opens_sentence,
         in_equation=any(re.search("[=<>≤≥≠]", core) for core, _ in pieces[first : last + 1]),
     )
@@ -139,12 +143,8 @@ def _abbreviation(place: Place, marks: str, following: str) -> tuple[list[str], 
             return [lexicon.BEFORE_NUMBER[key]], ""
         if text == "No" and dotted and place.before:
             return ["number"], ""
-    if key in lexicon.STREETS and not text.isupper():
-        name_before = re.match(r"[A-Z]|\d+(st|nd|rd|th)", place.before)
-        name_after = following[:1].isupper() and not inner
-        # "Call Dr. Lee" and "At St. Mary's" have a capital on both sides.
-        if name_before and not (name_after and (key == "dr" or place.before in ("At", "To", "In"))):
-            return [lexicon.STREETS[key]], goes_on
+    if key in lexicon.STREETS and _is_street(place, "" if inner else following):
+        return [lexicon.STREETS[key]], goes_on
     milliseconds = text == "ms" and place.before[-1:].isdigit()
     if key in lexicon.TITLES and not text.isupper() and not milliseconds:
         return lexicon.TITLES[key].split(), inner
@@ -153,6 +153,20 @@ def _abbreviation(place: Place, marks: str, following: str) -> tuple[list[str], 
     if dotted and (key in lexicon.UNITS or re.search(r"[a-z]\.[a-z]$", key)):
         return read(place), goes_on if not following[:1].isdigit() else marks
     return None
+
+
+def _is_street(place: Place, following: str) -> bool:
+    """Tell "Oak Dr." and "Main St." from "Dr. Lee" and "St. Mary's"."""
+    if place.text.isupper() or not re.match(r"[A-Z]|\d+(st|nd|rd|th)", place.before):
+        return False
+    if not following[:1].isupper():
+        return True
+    # Capitals on both sides: "Call Dr. Lee", or "at 12 Oak Dr. Please hurry".
+    if place.before.endswith("day"):
+        return False
+    if place.text.lower() == "st":
+        return bool(place.two_before) or place.before not in lexicon.PREPOSITIONS
+    return place.two_before.isdigit() or place.two_before.title() in lexicon.PREPOSITIONS
 
 
 def _pause(marks: str, following: str) -> str:

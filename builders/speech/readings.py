@@ -20,6 +20,7 @@ class Place:
     text: str
     before: str = ""
     after: str = ""
+    two_before: str = ""
     opens_sentence: bool = False
     in_equation: bool = False
 
@@ -267,7 +268,9 @@ def _letter(match: re.Match[str], place: Place) -> str:
 @_rule(rf"{OPERATOR}|.")
 def _symbol(match: re.Match[str], place: Place) -> str | None:
     text, left, right = match[0], place.left(match), place.right(match)
-    if text == "(" and _is_operand(left[-1:]) and _is_operand(right[:1]):
+    if text == "(" and re.search(r"(?<![A-Za-z\d])[fgh]$", left):
+        return "of"
+    if text == "(" and re.search(r"([\d)]|(?<![A-Za-z])[b-z])$", left) and _is_operand(right[:1]):
         return "times the quantity"
     if text == ":" and left[-1:].isdigit() and right[:1].isdigit():
         return "to"

@@ -1,6 +1,6 @@
 """Word times for speech that a person recorded."""
 
-from builders.speech.checks import check_fit
+from builders.speech.checks import check_coverage, check_fit
 from builders.speech.edges import settle
 from builders.speech.editing import aligned, group
 from builders.speech.engines import Aligner, RejectedError, Samples, Utterance
@@ -43,6 +43,9 @@ class RecordingAligner:
         try:
             spans = aligned(Utterance(samples, rate_hz), tokens, self._aligner).spans
             check_fit(spoken_words(tokens), spans, self._limits)
-            return tuple(group(tokens, settle(spans, measure(samples, rate_hz))))
+            levels = measure(samples, rate_hz)
+            spans = settle(spans, levels)
+            check_coverage(spans, levels, self._limits, ends=True)
+            return tuple(group(tokens, spans))
         except RejectedError as fault:
             raise InputError(f"{label}: {fault}; correct its text or leave it out") from fault

@@ -17,7 +17,7 @@ from schemas.provenance import ModelRecord
 FRAME_S = 0.01
 MARGIN_S = 0.2
 # The score for each frame, against the best state of all, at which confidence is one half.
-HALF_CONFIDENCE_SCORE = -30.0
+HALF_CONFIDENCE_SCORE = -65.0
 _MODEL_FILES = ("en-us/mdef", "en-us/means", "en-us/sendump", "cmudict-en-us.dict")
 
 # eSpeak's American phonemes in the model's own set. Marks of stress and length have no match.
@@ -78,7 +78,7 @@ class SphinxAligner:
             frames = np.array([part.start_frame, part.end_frame + 1])
             start_s, end_s = np.clip(frames * FRAME_S - MARGIN_S, 0, duration_s).tolist()
             score = decoder.logmath.log(part.ascore) / float(frames[1] - frames[0])
-            spans.append(Span(start_s, end_s, math.exp2(-((score / HALF_CONFIDENCE_SCORE) ** 2))))
+            spans.append(Span(start_s, end_s, math.exp2(-((score / HALF_CONFIDENCE_SCORE) ** 4))))
         return spans
 
     def _entry(self, word: str) -> str:
