@@ -1,0 +1,1 @@
+"""Room impulse responses of shoebox rooms, by the image-source method."""
