@@ -63,7 +63,10 @@ class Document:
 
 
 def read_document(path: Path) -> Document:
-    text = read_text(path, MAX_BYTES)
+    return parse_document(read_text(path, MAX_BYTES), path)
+
+
+def parse_document(text: str, path: Path) -> Document:
     if path.suffix.lower() == ".json":
         text = text.replace("\t", " ")  # JSON may be indented with tabs; YAML may not
     try:

@@ -25,6 +25,16 @@ class Audio:
     subtype: str
     """libsndfile's name for the encoding, such as PCM_16."""
 
+    @property
+    def channels(self) -> int:
+        return int(self.samples.shape[1])
+
+
+def normalise(samples: NDArray[np.float64], peak: float = 0.9) -> NDArray[np.float64]:
+    """Scale to a peak; silence stays silence."""
+    largest = float(np.abs(samples).max())
+    return samples * (peak / largest) if largest else samples
+
 
 def quantise(samples: NDArray[np.floating[Any]]) -> NDArray[np.int16]:
     """Round to PCM 16. libsndfile would clip and store NaN in silence, so both are refused here."""
@@ -64,3 +74,13 @@ def read_audio(path: Path) -> Audio:
     if not np.isfinite(audio.samples).all():
         raise InputError("holds samples that are not finite; export it again", path)
     return audio
+
+
+def read_pcm(path: Path, rate_hz: int, channels: int) -> NDArray[np.int16]:
+    """Read a released file as (frames, channels), and refuse any other format."""
+    audio = read_audio(path)
+    expected, got = (channels, rate_hz, "PCM_16"), (audio.channels, audio.rate_hz, audio.subtype)
+    if got != expected:
+        form = "{} channel(s) at {} Hz in {}"
+        raise InputError(f"expected {form.format(*expected)}, got {form.format(*got)}", path)
+    return (audio.samples * FULL_SCALE).astype(np.int16)

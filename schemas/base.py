@@ -1,8 +1,10 @@
 """The base of every model, and the marks that a config key can carry."""
 
 from enum import Enum
+from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 
 class Model(BaseModel):
@@ -27,3 +29,17 @@ class Scope(Enum):
 
     OPERATIONAL = "neither recorded nor a reason to run again, such as a cache folder"
     UNRECORDED = "a reason to run again, but recorded in another form, such as a model folder"
+
+
+def _absolute(path: Path) -> Path:
+    return path.expanduser().resolve()
+
+
+def _not_blank(value: object) -> object:
+    if value == "":
+        raise ValueError("is empty; give a path, or leave the key out")
+    return value
+
+
+# Jobs may run in another folder than the one in which the path was typed.
+UserPath = Annotated[Path, BeforeValidator(_not_blank), AfterValidator(_absolute)]

@@ -1,5 +1,6 @@
 """The errors that a user is meant to read, and the phrases that they share."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 from os import PathLike
@@ -41,3 +42,12 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """Name the choice that is nearest to a misspelt word."""
     nearest = get_close_matches(word, list(choices), n=1, cutoff=0.0)
     return f"did you mean '{nearest[0]}'?" if nearest else "remove it"
+
+
+def as_message(error: EarmarkError | OSError) -> EarmarkError:
+    """Word a failure of the file system for the person who can mend it."""
+    if isinstance(error, EarmarkError):
+        return error
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+    remedy = "free some space and run it again" if full else "check the path and its permissions"
+    return InputError(f"{error.strerror or error}; {remedy}", error.filename)

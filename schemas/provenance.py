@@ -6,6 +6,7 @@ from pydantic import Field, JsonValue
 
 from schemas.base import Model
 
+FORMAT_VERSION = 1
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
@@ -23,6 +24,8 @@ class InputRecord(Model):
 
     role: str
     blake3: Digest
+    items: int | None
+    """How many items the recipe took from it, where it counts them."""
     license: str | None
     """What the user declared; null if nothing."""
 

@@ -1,7 +1,12 @@
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+import earmark
+from manifests.files import locked
+from manifests.hashing import digest_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -16,3 +21,34 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("../shared/data, which holds the real test data, is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory, worker_id):
+    """A folder that all of pytest's workers see."""
+    base = tmp_path_factory.getbasetemp()
+    return base if worker_id == "master" else base.parent
+
+
+@pytest.fixture(scope="session")
+def built(shared_folder):
+    """Return a function that builds a smoke release, once for all tests. Do not change it."""
+
+    def release(recipe, settings=None):
+        out = shared_folder / f"{recipe}-{digest_of(str(settings))[:8]}"
+        with locked(shared_folder / f"{out.name}.lock"):
+            if not (out / "releases" / recipe).exists():
+                common = {"preset": "smoke", "recipes": [recipe], "out": out}
+                common["speech.cache_dir"] = shared_folder / "speech-cache"
+                earmark.build(common | (settings or {}))
+        return out / "releases" / recipe
+
+    return release
+
+
+@pytest.fixture
+def copy_of(built, tmp_path):
+    """Return a function that gives a test its own copy of a smoke release."""
+    return lambda recipe, settings=None: Path(
+        shutil.copytree(built(recipe, settings), tmp_path / recipe)
+    )

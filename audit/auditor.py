@@ -1,0 +1,101 @@
+"""The audit: a release's bytes, then every check of its recipe."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Protocol, cast
+
+from audit import common
+from audit.contracts import check_contract, load_contract
+from audit.findings import Report
+from audit.release import Release
+from audit.snapshot import check_bytes
+from manifests.json_files import read_json
+from manifests.manifest import REPORT, Entry, payload_digest
+from manifests.tables import parse_row
+from schemas.errors import InputError
+from schemas.provenance import FORMAT_VERSION, Provenance
+from schemas.recipes import RECIPES, recipe_module
+
+PROVENANCE = "provenance.json"
+
+
+class RecipeAudit(Protocol):
+    """The module `audit.<recipe>`."""
+
+    CODES: Sequence[str]
+
+    def check(self, release: Release, report: Report) -> Mapping[str, int]:
+        """Run every check, and return the counts that were found."""
+
+
+def audit_release(
+    root: Path, inputs: Mapping[str, Path], contract: str | Path | None, strict: bool
+) -> Report:
+    report = Report(root, strict=strict)
+    entries, found = check_bytes(report, sha256=True)
+    if PROVENANCE not in {entry.path for entry in entries}:
+        raise InputError(
+            f"has no {PROVENANCE}, so Earmark did not build it; `earmark verify` checks its bytes",
+            root,
+        )
+    report.declare(["bytes.stale_report"])
+    if REPORT in found:
+        _check_stored_report(entries, report)
+    else:
+        report["bytes.stale_report"].expect(False, REPORT, "is absent, so nothing was audited")
+    audit_payload([entry for entry in entries if entry.path in found], report, inputs, contract)
+    return report
+
+
+def audit_payload(
+    entries: Sequence[Entry],
+    report: Report,
+    inputs: Mapping[str, Path],
+    contract: str | Path | None = None,
+) -> None:
+    """Check the given files of `report.root`, which need not be sealed yet."""
+    files = {entry.path: entry for entry in entries}
+    report.declare(["schema.provenance"])
+    provenance = None
+    with report["schema.provenance"].reading(PROVENANCE):
+        if PROVENANCE not in files:
+            raise InputError("is missing, so the recipe's checks cannot run")
+        provenance = read_provenance(report.root)
+    if provenance is None:
+        report.declare(common.CODES)
+        return
+
+    expected = load_contract(contract, provenance.recipe) if contract else None
+    release = Release(report.root, files, provenance, inputs)
+    recipe = cast(RecipeAudit, recipe_module("audit", provenance.recipe))
+    report.declare([*recipe.CODES, *common.CODES])
+    counts = recipe.check(release, report)
+    common.check_summary(release, counts, report)
+    common.check_shipped_code(release, report)
+    common.check_card(release, report)
+    if expected:
+        report.declare(["count.contract"])
+        check_contract(expected, counts, report)
+    if contract == "published":
+        report.notes.append(
+            "The published contract compares counts only: it cannot show that data is upstream's."
+        )
+
+
+def read_provenance(root: Path) -> Provenance:
+    path = root / PROVENANCE
+    value = read_json(path)
+    match value:
+        case {"format_version": int(version)} if version > FORMAT_VERSION:
+            raise InputError(f"has format version {version}; upgrade Earmark to read it", path)
+        case {"recipe": str(recipe)} if recipe not in RECIPES:
+            raise InputError(f"names the recipe {recipe!r}, which this version lacks", path)
+    return parse_row(Provenance, value, path)
+
+
+def _check_stored_report(entries: Sequence[Entry], report: Report) -> None:
+    with report["bytes.stale_report"].reading(REPORT):
+        match read_json(report.root / REPORT):
+            case {"payload_blake3": digest, "ok": True} if digest == payload_digest(entries):
+                return
+        raise InputError("does not vouch for these files: they changed after it was written")

@@ -1,0 +1,1 @@
+"""RIR-Bench-Hard: room impulse responses with four acoustic descriptors."""

@@ -1,0 +1,1 @@
+"""Copied into each release, where it runs without Earmark."""

@@ -1,0 +1,57 @@
+"""What passes between the stages of RIR-Bench-Hard."""
+
+import math
+from pathlib import Path
+
+from builders.acoustics.room import SPEED_OF_SOUND_M_S, Point, Request, Shoebox
+from builders.spine.recipe import Item
+from schemas.base import Model
+from schemas.rir_bench_hard import Category, Row, Split
+
+LENGTH_T60 = 1.3
+LENGTH_MARGIN_S = 0.05  # the peak may be a reflection, later than the direct sound
+
+
+class Geometry(Model):
+    size_m: Point
+    source_m: Point
+    receiver_m: Point
+
+    def request(
+        self, absorption: float, t60_s: float, rate_hz: int, jitter_seed: int | None
+    ) -> Request:
+        delay_s = math.dist(self.source_m, self.receiver_m) / SPEED_OF_SOUND_M_S
+        return Request(
+            Shoebox.uniform(self.size_m, absorption),
+            self.source_m,
+            self.receiver_m,
+            rate_hz,
+            n_samples=math.ceil((delay_s + LENGTH_MARGIN_S + LENGTH_T60 * t60_s) * rate_hz),
+            jitter_seed=jitter_seed,
+        )
+
+
+class Simulation(Model):
+    t60_s: float
+    max_drr_db: float | None
+    rate_hz: int
+    jitter_seed: int
+    geometries: tuple[Geometry, ...]
+    """The first that can be calibrated, and meets its category's rule, is released."""
+
+
+class Recording(Model):
+    path: Path
+    blake3: str
+    channel: int | None
+
+
+class Task(Item):
+    category: Category
+    split: Split
+    origin: Simulation | Recording
+
+
+class Result(Item):
+    row: Row
+    redraws: int

@@ -1,0 +1,1 @@
+"""What every recipe runs on: config, stages, gates, receipts and promotion."""

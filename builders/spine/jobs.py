@@ -1,0 +1,57 @@
+"""What every Snakemake rule runs: `python -m builders.spine.jobs STAGE RECIPE CONFIG ...`."""
+
+import sys
+import traceback
+from importlib import import_module
+from pathlib import Path
+
+from builders.spine.workspace import Workspace
+from manifests.files import locked, write_text
+from manifests.json_files import read_json
+from schemas.config import FullConfig
+from schemas.errors import EarmarkError, as_message
+
+# `earmark build` picks these out of Snakemake's output.
+MESSAGE_PREFIX = "earmark: "
+INPUT_ERROR_PREFIX = f"{MESSAGE_PREFIX}error: "
+
+
+def announce(error: EarmarkError) -> None:
+    prefix = INPUT_ERROR_PREFIX if error.exit_status == 2 else f"{MESSAGE_PREFIX}failed: "
+    sys.stderr.write("".join(f"{prefix}{line}\n" for line in str(error).splitlines()))
+
+
+def run_job(stage: str, recipe: str, config: Path, receipt: Path, *inputs: Path) -> None:
+    workspace = Workspace(FullConfig.model_validate(read_json(config)), recipe)
+    # A job of a killed build may still be at work here; if it finishes, so have we.
+    with locked(receipt.with_name(".lock")):
+        if not receipt.exists():
+            import_module(f"builders.spine.stages.{stage}").run(workspace, receipt, *inputs)
+
+
+def main(stage: str, recipe: str, log: str, *paths: str) -> int:
+    try:
+        run_job(stage, recipe, *(Path(path).absolute() for path in paths))
+    except (EarmarkError, OSError) as error:
+        failure = as_message(error)
+        announce(failure)
+        _keep_trace(Path(log))
+        return failure.exit_status
+    except Exception as error:
+        place = Path(log).absolute()
+        announce(EarmarkError(f"{recipe}, {stage}: unexpected {error!r}; the trace is in {place}"))
+        _keep_trace(place)
+        return 1
+    Path(log).unlink(missing_ok=True)
+    return 0
+
+
+def _keep_trace(log: Path) -> None:
+    try:
+        write_text(log, traceback.format_exc())
+    except OSError:  # the disk may be what failed
+        traceback.print_exc()
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,89 @@
+# The stages, for any recipe. Each output is a receipt, in a folder named by a digest of what
+# decides it (see workspace.py). Nothing under releases/ is an output: a failed rerun would erase it.
+
+
+wildcard_constraints:
+    recipe="|".join(RECIPES),
+    prepared="prepared-[0-9a-f]+-[0-9]+",
+    plan="plan-[0-9a-f]+",
+    shard="shard-[0-9a-f]+-[0-9a-f]+",
+    assembly="assembly-[0-9a-f]+-[0-9]+",
+    staged="assembly-[0-9a-f]+-[0-9]+(?:/extended)?",
+
+
+rule prepare:
+    output:
+        build.work + "/{recipe}/{prepared}/prepare.json",
+    log:
+        build.work + "/{recipe}/{prepared}/prepare.log",
+    shell:
+        build.command("prepare")
+
+
+checkpoint plan:
+    input:
+        prepared_receipts,
+    output:
+        build.work + "/{recipe}/{plan}/plan-receipt.json",
+    log:
+        build.work + "/{recipe}/{plan}/plan.log",
+    shell:
+        build.command("plan")
+
+
+rule render:
+    input:
+        # A new plan with the same tasks keeps its shards.
+        plan=ancient(plan_receipt),
+    output:
+        build.work + "/{recipe}/{shard}/render.json",
+    log:
+        build.work + "/{recipe}/{shard}/render.log",
+    shell:
+        build.command("render", "plan")
+
+
+rule package:
+    input:
+        plan=ancient(plan_receipt),
+        shards=shard_receipts,
+    output:
+        build.work + "/{recipe}/{assembly}/package.json",
+    log:
+        build.work + "/{recipe}/{assembly}/package.log",
+    shell:
+        build.command("package", "plan")
+
+
+rule extend:
+    input:
+        audit=build.work + "/{recipe}/{assembly}/audit.json",
+    output:
+        build.work + "/{recipe}/{assembly}/extended/package.json",
+    log:
+        build.work + "/{recipe}/{assembly}/extended/extend.log",
+    shell:
+        build.command("extend", "audit")
+
+
+rule audit:
+    input:
+        package=build.work + "/{recipe}/{staged}/package.json",
+    output:
+        build.work + "/{recipe}/{staged}/audit.json",
+    log:
+        build.work + "/{recipe}/{staged}/audit.log",
+    shell:
+        build.command("audit", "package")
+
+
+rule release:
+    input:
+        audit=rules.audit.output,
+        plan=ancient(plan_receipt),
+    output:
+        build.work + "/{recipe}/{staged}/release.json",
+    log:
+        build.work + "/{recipe}/{staged}/release.log",
+    shell:
+        build.command("release", "audit", "plan")

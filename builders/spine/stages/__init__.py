@@ -1,0 +1,1 @@
+"""plan, render, package, audit, release: each checks the receipt of the one before."""

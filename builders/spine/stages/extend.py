@@ -1,0 +1,26 @@
+"""Builds an extension on the audited base. The result is audited in its turn."""
+
+from pathlib import Path
+from typing import cast
+
+from builders.spine.recipe import Extender
+from builders.spine.stages.package import HEADLINE, STAGING
+from builders.spine.stages.release import audited_manifest, holds, void_assembly
+from builders.spine.workspace import Workspace
+from manifests import receipts
+from manifests.files import empty_folder, write_text
+from manifests.tree import list_files
+from schemas.recipes import recipe_module
+
+
+def run(workspace: Workspace, receipt: Path, audit_receipt: Path) -> None:
+    base, root = audit_receipt.with_name(STAGING), receipt.with_name(STAGING)
+    manifest = audited_manifest(audit_receipt)
+    if not holds(base, manifest):
+        void_assembly(audit_receipt)
+    empty_folder(root)
+    extender = cast(Extender, recipe_module("builders", workspace.name, "extend"))
+    package = extender.extend(workspace.settings, base, root)
+    write_text(receipt.with_name(HEADLINE), package.headline)
+    made = receipts.identify(receipt.parent, [f"{STAGING}/{path}" for path in list_files(root)])
+    receipts.issue(receipt, "extend", {"base": manifest}, made, package.counts)

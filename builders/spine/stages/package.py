@@ -1,0 +1,106 @@
+"""Gathers the shards into a staging folder, and adds tables, code, provenance and card."""
+
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import cast
+
+from builders.spine.card import render_card
+from builders.spine.licenses import combined_license
+from builders.spine.recipe import Item, Package, Packager, recipe_folder
+from builders.spine.stages.plan import read_plan
+from builders.spine.stages.render import RESULTS, load_renderer
+from builders.spine.workspace import FILES, PlanRecord, Workspace
+from manifests import receipts
+from manifests.files import empty_folder, write_text
+from manifests.hashing import digest_file
+from manifests.tables import read_rows, write_model
+from manifests.tree import list_files
+from schemas.config import recorded
+from schemas.errors import GateError, first_few
+from schemas.json_schemas import release_schemas
+from schemas.provenance import Provenance, Summary
+from schemas.recipes import recipe_module
+
+STAGING = "staging"
+HEADLINE = "headline.txt"
+_SHIPPED = ("evaluation/", "load_sample.py")
+
+
+def run(workspace: Workspace, receipt: Path, plan_receipt: Path) -> None:
+    plan, root = read_plan(plan_receipt), receipt.with_name(STAGING)
+    shards = [workspace.work / name / "render.json" for name in workspace.shard_names(plan)]
+    empty_folder(root)
+    results, taken_over = _gather(workspace, shards, root)
+    source = recipe_folder(workspace.name)
+    _copy(source, [path for path in list_files(source) if path.startswith(_SHIPPED)], root)
+
+    packager = cast(Packager, recipe_module("builders", workspace.name, "package"))
+    package = packager.package(workspace.settings, results, root)
+    _describe(workspace, plan, package, root)
+    write_text(receipt.with_name(HEADLINE), package.headline)
+
+    check_counts(plan.counts, package.counts)
+    outputs = receipts.identify(receipt.parent, [f"{STAGING}/{path}" for path in list_files(root)])
+    if altered := [
+        p for p, digest in taken_over.items() if outputs.get(f"{STAGING}/{p}") != digest
+    ]:
+        raise GateError(f"{root}: packaging changed rendered files ({first_few(altered)})")
+    inputs = {path.parent.name: digest_file(path).blake3 for path in [plan_receipt, *shards]}
+    receipts.issue(receipt, "package", inputs, outputs, package.counts)
+
+
+def check_counts(planned: Mapping[str, int], got: Mapping[str, int]) -> None:
+    if misses := [
+        f"{key}: planned {count}, got {got.get(key, 0)}"
+        for key, count in planned.items()
+        if got.get(key, 0) != count
+    ]:
+        raise GateError(f"the package does not hold what was planned ({first_few(misses)})")
+
+
+def _gather(
+    workspace: Workspace, shards: Sequence[Path], root: Path
+) -> tuple[list[Item], dict[str, str]]:
+    """Return all results, and the digest that each copied file must have."""
+    results: list[Item] = []
+    digests: dict[str, str] = {}
+    for shard, receipt in zip(shards, receipts.honour_all(shards), strict=True):
+        outputs = receipt.outputs
+        files = {p.removeprefix(f"{FILES}/"): d for p, d in outputs.items() if p != RESULTS}
+        # Copies, not links: an edit to a release must not reach back into the shards.
+        _copy(shard.with_name(FILES), files, root)
+        digests |= files
+        results += read_rows(shard.with_name(RESULTS), load_renderer(workspace).Result)
+    return results, digests
+
+
+def _copy(source: Path, paths: Iterable[str], root: Path) -> None:
+    for path in paths:
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source / path, root / path)
+
+
+def _describe(workspace: Workspace, plan: PlanRecord, package: Package, root: Path) -> None:
+    terms = [record.license for record in plan.inputs] + [model.license for model in plan.models]
+    provenance = Provenance(
+        built_by=f"Earmark {workspace.versions['earmark']}",
+        recipe=workspace.name,
+        seed=workspace.config.seed,
+        config=recorded(workspace.settings),
+        versions=workspace.versions,
+        inputs=plan.inputs,
+        models=plan.models,
+        code={p: digest_file(root / p).blake3 for p in list_files(root) if p.endswith(".py")},
+        license=combined_license([workspace.recipe.license, *terms]),
+        exceptions=list(package.exceptions),
+    )
+    counts = dict(sorted(package.counts.items()))
+    write_model(root / "provenance.json", provenance)
+    write_model(
+        root / "summary.json",
+        Summary(recipe=workspace.name, counts=counts, build=dict(package.build)),
+    )
+    for name, text in release_schemas(workspace.name).items():
+        write_text(root / "schemas" / name, text)
+    write_text(root / "README.md", render_card(workspace.recipe.title, provenance, package))

@@ -1,0 +1,142 @@
+"""What the Snakefile asks: paths of targets, commands, and the start and end of a build.
+
+Nothing here writes until `start` is called, so parsing and dry runs leave no trace.
+"""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from builders.spine.configuration import resolve_config
+from builders.spine.jobs import announce
+from builders.spine.promotion import recover
+from builders.spine.stages.plan import read_plan
+from builders.spine.stages.release import ReleaseReceipt, is_honoured
+from builders.spine.workspace import Workspace
+from manifests.files import locked
+from manifests.tables import read_model, write_model
+from schemas.config import Config
+from schemas.errors import EarmarkError, InputError, as_message
+from schemas.recipes import RECIPES
+
+# Unpinned BLAS and OpenMP threads would fight with Snakemake's jobs for the cores.
+_JOB_ENVIRONMENT = "PYTHONSAFEPATH=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1"
+
+
+@contextmanager
+def _without_traceback() -> Iterator[None]:
+    try:
+        yield
+    except (EarmarkError, OSError) as error:
+        announce(as_message(error))
+        raise SystemExit(as_message(error).exit_status) from None
+
+
+class Build:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.workspaces = {name: Workspace(config, name) for name in RECIPES}
+        # Relative, because Snakemake reads braces in a path as wildcards.
+        self.work = os.path.relpath(config.out / "work")
+        self._assemblies: dict[str, str] = {}
+        self._lock = ExitStack()
+
+    @classmethod
+    def from_snakemake(cls, values: Mapping[str, Any]) -> "Build":
+        with _without_traceback():
+            build = cls(resolve_config(values))
+            if "{" in build.work or "}" in build.work:
+                raise InputError("Snakemake cannot use braces in `out`; use `earmark build --out`")
+            return build
+
+    def command(self, stage: str, *inputs: str) -> str:
+        """Return a rule's shell command; `inputs` are the names of its inputs."""
+        config = shlex.quote(f"{self.work}/config.json")
+        python = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
+        job = f"{_JOB_ENVIRONMENT} {python} -m builders.spine.jobs {stage} {{wildcards.recipe}}"
+        taken = [f"{{input.{name}:q}}" for name in inputs]
+        return " ".join([job, "{log:q}", config, "{output:q}", *taken])
+
+    def plan_name(self, recipe: str) -> str:
+        with _without_traceback():
+            return self.workspaces[recipe].plan_name
+
+    def plan(self, recipe: str) -> str:
+        return f"{self.work}/{recipe}/{self.plan_name(recipe)}/plan-receipt.json"
+
+    def prepared(self, recipe: str) -> list[str]:
+        with _without_traceback():
+            names = self.workspaces[recipe].prepared_names
+        return [f"{self.work}/{recipe}/{name}/prepare.json" for name in names]
+
+    def shards(self, recipe: str) -> list[str]:
+        """Call only once the plan is made; so too `release`."""
+        with _without_traceback():
+            names = self.workspaces[recipe].shard_names(read_plan(Path(self.plan(recipe))))
+        return [f"{self.work}/{recipe}/{name}/render.json" for name in names]
+
+    def release(self, recipe: str) -> str:
+        if recipe not in self._assemblies:
+            with _without_traceback():
+                self._assemblies[recipe] = self._assembly(recipe)
+        return f"{self.work}/{recipe}/{self._assemblies[recipe]}/release.json"
+
+    def _assembly(self, recipe: str) -> str:
+        """A release that is missing or changed voids its receipt: the next attempt takes over."""
+        workspace = self.workspaces[recipe]
+        stem = workspace.assembly_stem(read_plan(Path(self.plan(recipe))))
+        attempts = [int(path.name.rpartition("-")[2]) for path in workspace.work.glob(f"{stem}-*")]
+        attempt = max(attempts, default=1)
+        last_stage = "/extended" if workspace.recipe.is_extended(workspace.settings) else ""
+        receipt = workspace.work / f"{stem}-{attempt}{last_stage}" / "release.json"
+        void = receipt.exists() and not is_honoured(receipt, workspace.release)
+        return f"{stem}-{attempt + void}{last_stage}"
+
+    def start(self) -> None:
+        """Take the output folder until this process ends, and tell the jobs the config."""
+        work = self.config.out / "work"
+        with _without_traceback():
+            try:
+                self._lock.enter_context(locked(work / ".lock", wait=False))
+            except BlockingIOError:
+                raise InputError(
+                    "another build is running here; wait for it, or choose another output folder",
+                    self.config.out,
+                ) from None
+            write_model(work / "config.json", self.config)
+            for workspace in self.workspaces.values():
+                recover(workspace.release, workspace.work)
+
+    def finish(self) -> None:
+        if not os.environ.get("EARMARK_PRINTS_TABLE"):
+            print(self.table(list(self._assemblies)))
+
+    def table(self, recipes: list[str] | tuple[str, ...]) -> str:
+        """Say what was built and where."""
+        rows = [("Release", "Audit", "Files", "Size", "Manifest", "Folder")]
+        headlines = []
+        for recipe in recipes:
+            if not Path(self.plan(recipe)).exists() or not Path(self.release(recipe)).exists():
+                continue
+            made = read_model(Path(self.release(recipe)), ReleaseReceipt)
+            folder = self.workspaces[recipe].release
+            shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+            size, digest = f"{made.bytes / 1e6:,.1f} MB", made.manifest_sha256[:12]
+            rows.append(
+                (
+                    recipe,
+                    f"{made.checks} checks passed",
+                    f"{made.files:,}",
+                    size,
+                    digest,
+                    str(shown),
+                )
+            )
+            headlines.append(f"{recipe}: {made.headline}")
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return "\n".join([*lines, "", *headlines]) if headlines else ""

@@ -1,0 +1,69 @@
+"""What the commands do, as functions. Each imports what it needs, so that none waits for all."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from audit.findings import Report
+from audit.snapshot import verify
+from manifests import manifest
+from schemas.errors import EarmarkError, InputError, first_few
+
+__all__ = ["audit", "build", "score", "seal", "verify"]
+
+
+def build(
+    settings: Mapping[str, object] | None = None,
+    *,
+    config_file: str | Path | None = None,
+    cores: int | None = None,
+    snakemake_args: Sequence[str] = (),
+) -> dict[str, Path]:
+    """Build and audit releases, and return their folders by recipe. Keys may be dotted."""
+    from builders.spine.configuration import resolve_config
+    from earmark.runner import run_workflow
+
+    config = resolve_config(settings or {}, Path(config_file) if config_file else None)
+    return run_workflow(config, cores, snakemake_args)
+
+
+def audit(root: str | Path, *, contract: str | Path | None = None, strict: bool = False) -> Report:
+    """Verify a release, then derive its labels and counts again.
+
+    `contract` is "published" or a file of expected counts. `strict` also fails on a warning, and
+    on a check that could not run.
+    """
+    from audit.auditor import audit_release
+
+    return audit_release(Path(root), {}, contract, strict)
+
+
+def seal(root: str | Path) -> str:
+    """Write manifest.jsonl for any folder, and return its digest."""
+    manifest.seal(Path(root))
+    return manifest.manifest_digest(Path(root))
+
+
+def score(
+    release: str | Path,
+    predictions: str | Path,
+    output: str | Path,
+    *,
+    strict: bool = False,
+    scorer_args: Sequence[str] = (),
+) -> int:
+    """Run the installed copy of a release's scorer, never its own, and return the exit status."""
+    from audit.auditor import PROVENANCE, read_provenance
+    from builders.spine.recipe import load_recipe
+
+    root = Path(release)
+    if root.is_dir() and not (root / PROVENANCE).is_file():
+        raise InputError(
+            f"has no {PROVENANCE}, so Earmark did not build it; use its own scorer", root
+        )
+    # A score against edited labels would still name this release.
+    if damaged := [f.path for f in verify(root, partial=True).findings if f.severity == "error"]:
+        raise EarmarkError(
+            f"{root}: files differ from the manifest ({first_few(damaged)}); see `earmark verify`"
+        )
+    scorer = load_recipe(read_provenance(root).recipe).score
+    return scorer(root, Path(predictions), Path(output), strict, scorer_args)

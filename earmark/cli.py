@@ -1,0 +1,114 @@
+"""The command line. Exit status: 0 all well; 1 findings or a refusal; 2 a wrong call or input."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from audit.findings import Report
+from earmark import api
+from schemas.errors import EarmarkError, as_message
+
+app = typer.Typer(
+    help="Rebuild, audit and score audio benchmark datasets.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Release = Annotated[Path, Argument(metavar="RELEASE", help="The root folder of a release.")]
+
+
+@app.command()
+def build(
+    context: typer.Context,
+    recipes: Annotated[
+        list[str] | None, Argument(metavar="[RECIPE]...", help="All by default.")
+    ] = None,
+    preset: Annotated[str | None, Option(help="smoke, demo (the default) or full.")] = None,
+    out: Annotated[Path | None, Option(help="Output folder; results/PRESET by default.")] = None,
+    config: Annotated[Path | None, Option(help="A YAML or JSON file of config keys.")] = None,
+    assignments: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="One dotted config key.")
+    ] = None,
+    cores: Annotated[int | None, Option(min=1, help="All by default.")] = None,
+) -> None:
+    """Build and audit releases. What follows -- goes to Snakemake."""
+    from builders.spine.configuration import parse_assignments, resolve_config
+    from builders.spine.workflow import Build
+    from earmark.runner import run_workflow
+
+    flags = {"recipes": recipes, "preset": preset, "out": out}
+    settings = parse_assignments(assignments or []) | {k: v for k, v in flags.items() if v}
+    resolved = resolve_config(settings, config)
+    run_workflow(resolved, cores, context.obj or [])
+    if table := Build(resolved).table(resolved.recipes):
+        print(table)
+
+
+@app.command()
+def verify(
+    snapshot: Annotated[Path, Argument(help="A folder that has a manifest.jsonl.")],
+    quick: Annotated[bool, Option("--quick", help="Compare sizes only.")] = False,
+    partial: Annotated[bool, Option("--partial", help="Accept absent files.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check a folder's bytes against its manifest."""
+    _conclude(api.verify(snapshot, quick=quick, partial=partial), as_json)
+
+
+@app.command()
+def audit(
+    release: Release,
+    contract: Annotated[
+        str | None, Option(metavar="published|FILE", help="Counts to expect.")
+    ] = None,
+    strict: Annotated[
+        bool, Option("--strict", help="Also fail on warnings and skipped checks.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Verify a release, then derive its labels and counts again."""
+    _conclude(api.audit(release, contract=contract, strict=strict), as_json)
+
+
+@app.command()
+def seal(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
+    """Write manifest.jsonl for any folder."""
+    print(f"{folder}: sealed, manifest {api.seal(folder)}")
+
+
+@app.command()
+def score(
+    context: typer.Context,
+    release: Release,
+    predictions: Annotated[Path, Option(help="The system's output: a file or a folder.")],
+    output: Annotated[Path, Option(help="The folder for the results.")],
+    strict: Annotated[bool, Option("--strict", help="Refuse an incomplete submission.")] = False,
+) -> None:
+    """Score a system on a release. What follows -- goes to the recipe's scorer."""
+    extra = context.obj or []
+    raise typer.Exit(api.score(release, predictions, output, strict=strict, scorer_args=extra))
+
+
+def _conclude(report: Report, as_json: bool) -> None:
+    print(json.dumps(report.as_json(), indent=2) if as_json else report.as_text())
+    raise typer.Exit(0 if report.ok else 1)
+
+
+def main(argv: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if argv is None else argv
+    passed_on: list[str] = []
+    if arguments[:1] in (["build"], ["score"]) and "--" in arguments:
+        cut = arguments.index("--")
+        arguments, passed_on = arguments[:cut], arguments[cut + 1 :]
+    try:
+        app(arguments, prog_name="earmark", obj=passed_on)
+    except (EarmarkError, OSError) as error:
+        failure = as_message(error)
+        print(f"earmark: {failure}", file=sys.stderr)
+        sys.exit(failure.exit_status)

@@ -1,0 +1,86 @@
+"""Runs the Snakefile for `earmark build`, and turns its log into a progress bar and messages."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+from builders.spine.jobs import INPUT_ERROR_PREFIX, MESSAGE_PREFIX
+from builders.spine.workflow import Build
+from manifests.pins import SOURCE_ROOT
+from schemas.config import Config
+from schemas.errors import EarmarkError, InputError
+
+_STEPS = re.compile(r"(\d+) of (\d+) steps")
+_LOG_TAIL_LINES = 15
+
+
+def workflow_folder() -> Path:
+    """A wheel carries the Snakefile and the profiles inside a package."""
+    packaged = SOURCE_ROOT / "builders" / "workflow"
+    return packaged if packaged.is_dir() else SOURCE_ROOT
+
+
+def run_workflow(config: Config, cores: int | None, extra_args: Sequence[str]) -> dict[str, Path]:
+    build = Build(config)
+    for recipe in config.recipes:
+        build.workspaces[recipe].input_paths(None)  # fail before any folder is made
+    work = config.out / "work"
+    work.mkdir(parents=True, exist_ok=True)
+    # Under work/, because a cluster's nodes must be able to read it.
+    with tempfile.NamedTemporaryFile(dir=work, prefix=".request-", suffix=".json") as request:
+        request.write(config.model_dump_json().encode())
+        request.flush()
+        command = [sys.executable, "-m", "snakemake", *extra_args]
+        command += ["--snakefile", str(workflow_folder() / "Snakefile"), "--directory", str(work)]
+        command += ["--configfile", request.name]
+        command += ["--cores", str(cores)] if cores else []
+        environment = os.environ | {"PYTHONSAFEPATH": "1", "EARMARK_PRINTS_TABLE": "1"}
+        if not extra_args:
+            _run_with_progress(command, environment)
+        elif subprocess.run(command, env=environment, check=False).returncode:
+            raise EarmarkError("Snakemake failed; its output is above")
+    return {recipe: build.workspaces[recipe].release for recipe in config.recipes}
+
+
+def _run_with_progress(command: list[str], environment: dict[str, str]) -> None:
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
+    log: list[str] = []
+    with (
+        Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar,
+        subprocess.Popen(
+            command,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+        ) as process,
+    ):
+        task = bar.add_task("Planning", total=None)
+        for line in process.stdout or ():
+            log.append(line.rstrip())
+            if steps := _STEPS.match(line):
+                done, total = map(int, steps.groups())
+                bar.update(task, description="Building", completed=done, total=total)
+                if not console.is_terminal:
+                    print(f"{done} of {total} steps done", file=sys.stderr)
+            elif line.startswith(f"{MESSAGE_PREFIX}note: "):
+                print(log.pop(), file=sys.stderr)
+    if process.returncode:
+        raise _failure(log)
+
+
+def _failure(log: list[str]) -> EarmarkError:
+    ours = [line for line in dict.fromkeys(log) if line.startswith(MESSAGE_PREFIX)]
+    if not ours:
+        return EarmarkError("\n".join(["Snakemake failed:", *log[-_LOG_TAIL_LINES:]]))
+    kind = InputError if ours[0].startswith(INPUT_ERROR_PREFIX) else EarmarkError
+    return kind("\n".join(line.split(": ", 2)[-1] for line in ours))

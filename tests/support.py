@@ -1,0 +1,52 @@
+"""Running commands as a user does, and damaging releases so that checksums cannot notice."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import earmark
+
+ROOT = Path(__file__).parents[1]
+
+
+def run(program, *arguments, cwd=None, env=None):
+    command = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
+    environment = os.environ | (env or {})
+    return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+
+
+def codes(report):
+    return {finding.code for finding in report.findings}
+
+
+def codes_after_sealing(root, **options):
+    """Seal and audit; the stored report is stale after any change, so that code is left out."""
+    earmark.seal(root)
+    found = codes(earmark.audit(root, **options))
+    assert not found & {"bytes.changed", "bytes.missing", "bytes.extra"}
+    return found - {"bytes.stale_report"}
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def edit_jsonl(path, change):
+    """`change` takes the list of rows, and alters it in place."""
+    rows = read_jsonl(path)
+    change(rows)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+
+
+def edit_json(path, change):
+    value = json.loads(path.read_text(encoding="utf-8"))
+    change(value)
+    path.write_text(json.dumps(value), encoding="utf-8")
+
+
+def exchange(first, second):
+    kept = first.read_bytes()
+    first.write_bytes(second.read_bytes())
+    second.write_bytes(kept)
