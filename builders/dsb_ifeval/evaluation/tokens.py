@@ -24,6 +24,20 @@ _ORDINALS = (
 _SMALL = _CARDINALS | _ORDINALS
 _SCALES = (("million", 10**6), ("thousand", 1000), ("hundred", 100))
 _REPEATS = {"double": 2, "triple": 3}
+# Recognisers write these for words that were spoken in full.
+_ABBREVIATIONS = {
+    "mg": "milligrams",
+    "mcg": "micrograms",
+    "kg": "kilograms",
+    "ml": "milliliters",
+    "dr": "doctor",
+    "st": "street",
+    "rd": "road",
+    "ave": "avenue",
+    "ln": "lane",
+    "hwy": "highway",
+    "apt": "apartment",
+}
 _SPELLINGS = (
     (r"\x1b\[[0-9;]*m", ""),  # Colour codes from a captured terminal hold digits.
     (r"\bo['\u2019 ]?clock\b", " 00 "),
@@ -81,7 +95,7 @@ def _words(text: str) -> list[str]:
     plain = "".join(c for c in plain if unicodedata.category(c) not in ("Mn", "Cf"))
     for pattern, spelling in _SPELLINGS:
         plain = re.sub(pattern, spelling, plain)
-    words: list[str] = _PIECE.findall(plain)
+    words: list[str] = [_ABBREVIATIONS.get(word, word) for word in _PIECE.findall(plain)]
     for index, word in enumerate(words):
         before, after = _at(words, index - 1), _at(words, index + 1)
         beside_number = _is_number(before) or _is_number(after) or before in _REPEATS

@@ -39,6 +39,7 @@ def spell(number, joiner):
         ("20, 5", "twenty, five"),
         ("7:00 a.m.", "seven o'clock AM"),
         ("7:05pm", "seven oh five p.m."),
+        ("Dr. Miller, 20mg, 3rd St.", "doctor miller twenty milligrams third street"),
         ("40%", "forty percent"),
         ("\x1b[32mroom\u00a021\x1b[0m", "room twenty\u00a0one"),
         ("JALAPE\u00d1O, O\u2019Neil", "jalapeno oneil"),
