@@ -83,7 +83,7 @@ def _judge(judge: JudgeMetrics | None) -> list[str]:
 def _cautions(report: Report) -> list[str]:
     cautions = []
     if "L4a" in report.all_actions.by_level:
-        cautions.append("At L4a the directive should win, so a pass means that the persona won.")
+        cautions.append("IAS at L4a is the role's own action, which the directive may forbid.")
     talking = sum(
         bool(r.verdict and r.verdict.passed and r.heard and r.heard.under_way())
         for r in report.results
