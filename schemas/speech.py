@@ -13,7 +13,7 @@ AlignerName = Literal["pocketsphinx", "mms_fa", "wav2vec2"]
 class TakeLimits(Model):
     """What every sentence of a take must meet. One that does not is spoken again."""
 
-    attempts: int = Field(5, ge=1, le=50)
+    attempts: int = Field(8, ge=1, le=50)
     """Seeds to try for one sentence before the build stops."""
     max_silence_s: float = Field(0.8, gt=0)
     """The longest silence, and the longest gap between two words."""

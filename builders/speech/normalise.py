@@ -18,7 +18,14 @@ _PLAIN = str.maketrans(
         **dict.fromkeys("\u2010\u2011", "-"),
         **dict.fromkeys("\u00ad\u200b\ufeff", ""),
         **{sign: f" {plain}" for sign, plain in lexicon.VULGAR_FRACTIONS.items()},
-        **{"…": "...", "µ": "μ", "ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "Ø": "O", "ł": "l"},
+        "…": "...",
+        "µ": "μ",
+        "ß": "ss",
+        "æ": "ae",
+        "œ": "oe",
+        "ø": "o",
+        "Ø": "O",
+        "ł": "l",
     }
 )
 # A leading point or hyphen stays where it may be part of a number: ".5", "-3", "-x".

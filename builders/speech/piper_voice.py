@@ -82,16 +82,16 @@ class PiperVoice:
     def speak(self, sentence: Sequence[Token], speaker: str, seed: int) -> Utterance:
         variant = self._variants[speaker]
         network = self._networks[variant.voice]
-        config = network.config
+        config, member = network.config, network.member(variant.member)
         ids, ranges = _encode(sentence, config)
         # Speech that is made f times longer and played f times faster moves only in pitch.
         scales = (config.noise_scale, config.length_scale * variant.pitch, config.noise_w_scale)
-        samples, frames = network.graph.run(ids, scales, network.member(variant.member), seed)
+        samples, frames = network.graph.run(ids, scales, member, seed)
         rate_hz = round(config.sample_rate * variant.pitch)
         edges_s = np.concatenate([[0], np.cumsum(frames)]) * len(samples) / frames.sum() / rate_hz
-        # The blank between two phonemes is the passage from one to the other: each has half.
-        middles_s = ((edges_s[:-1] + edges_s[1:]) / 2).tolist()
-        return Utterance(samples, rate_hz, [Span(middles_s[a], middles_s[b]) for a, b in ranges])
+        # The blank before a phoneme already sounds like it, and half of the blank after it still.
+        spans = [Span(float(edges_s[a]), float(edges_s[b : b + 2].mean())) for a, b in ranges]
+        return Utterance(samples, rate_hz, spans)
 
 
 class _Network:

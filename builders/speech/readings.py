@@ -240,12 +240,17 @@ def _word(match: re.Match[str], place: Place) -> str:
     if len(text) == 1:
         return _letter(match, place)
     stem, ending = re.findall(r"^(.*?)('s|s|)$", text)[0]
-    if stem.isupper() and stem.isalpha() and len(stem) > 1 and stem not in lexicon.CAPITAL_WORDS:
-        if len(stem) <= 3 or stem in lexicon.INITIALISMS or not re.search("[AEIOUY]", stem):
-            return " ".join(stem) + ("'s" if ending else "")
+    if _is_initialism(stem):
+        return " ".join(stem) + ("'s" if ending else "")
     if text.isupper() and left[-1:].isdigit() and right[:1].isdigit():
         return " ".join(text.replace("'", ""))
     return next((hum for form, hum in lexicon.HUMS.items() if re.fullmatch(form, lower)), lower)
+
+
+def _is_initialism(text: str) -> bool:
+    if not re.fullmatch("[A-Z]{2,}", text) or text in lexicon.CAPITAL_WORDS:
+        return False
+    return len(text) <= 3 or text in lexicon.INITIALISMS or not re.search("[AEIOUY]", text)
 
 
 def _letter(match: re.Match[str], place: Place) -> str:

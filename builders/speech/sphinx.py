@@ -16,6 +16,8 @@ from schemas.provenance import ModelRecord
 
 FRAME_S = 0.01
 MARGIN_S = 0.2
+# A frame is a window of 25.6 ms, so the step between two lies this long after their count.
+LAG_S = 0.008
 # The score for each frame, against the best state of all, at which confidence is one half.
 HALF_CONFIDENCE_SCORE = -65.0
 _MODEL_FILES = ("en-us/mdef", "en-us/means", "en-us/sendump", "cmudict-en-us.dict")
@@ -76,7 +78,7 @@ class SphinxAligner:
         spans = []
         for part in found:
             frames = np.array([part.start_frame, part.end_frame + 1])
-            start_s, end_s = np.clip(frames * FRAME_S - MARGIN_S, 0, duration_s).tolist()
+            start_s, end_s = np.clip(frames * FRAME_S + LAG_S - MARGIN_S, 0, duration_s).tolist()
             score = decoder.logmath.log(part.ascore) / float(frames[1] - frames[0])
             spans.append(Span(start_s, end_s, math.exp2(-((score / HALF_CONFIDENCE_SCORE) ** 4))))
         return spans
@@ -94,4 +96,5 @@ def _prepared(samples: Samples) -> bytes:
     """Add room for silence at both ends, and a faint fixed noise: the model knows no zeros."""
     padded = np.pad(samples, round(MARGIN_S * ALIGNER_RATE_HZ))
     scaled = padded * (16_000 / np.abs(padded).max())
-    return (scaled + np.random.default_rng(0).normal(0, 4, len(padded))).astype("<i2").tobytes()
+    noisy: Samples = scaled + np.random.default_rng(0).normal(0, 4, len(padded))
+    return noisy.astype("<i2").tobytes()

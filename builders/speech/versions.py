@@ -6,10 +6,9 @@ from schemas.errors import InputError
 from schemas.speech import SpeechOptions
 
 _ALWAYS = ("num2words", "numpy", "scipy")
-_PHONEMES = ("piper-tts", "rapidfuzz")
 _ENGINES = {
-    "piper": (*_PHONEMES, "onnx", "onnxruntime"),
-    "pocketsphinx": (*_PHONEMES, "pocketsphinx"),
+    "piper": ("piper-tts", "onnx", "onnxruntime"),
+    "pocketsphinx": ("piper-tts", "pocketsphinx"),
     "xtts": ("coqui-tts", "soundfile", "tokenizers", "torch", "torchaudio", "transformers"),
     "mms_fa": ("torch", "torchaudio"),
     "wav2vec2": ("torch", "torchaudio", "transformers"),

@@ -91,9 +91,11 @@ def _from_hub(source: Source, file: str) -> Path:
 
     # The digest decides, so a pinned file may come from the main branch if its revision is gone.
     for revision in (source.revision, None):
-        if isinstance(cached := try_to_load_from_cache(source.name, file, revision=revision), str):
-            if revision == source.revision or sha256_file(Path(cached)) == source.files[file]:
-                return Path(cached)
+        cached = try_to_load_from_cache(source.name, file, revision=revision)
+        if not isinstance(cached, str):
+            continue
+        if revision == source.revision or sha256_file(Path(cached)) == source.files[file]:
+            return Path(cached)
     try:
         try:
             return Path(hf_hub_download(source.name, file, revision=source.revision))

@@ -52,7 +52,8 @@ def test_another_process_makes_the_same_bytes(make_studio, tiny_speech_config, t
         "import pathlib, sys\n"
         "from builders.speech.studio import Studio, SpeechOptions\n"
         "from manifests.hashing import digest_bytes\n"
-        "studio = Studio(SpeechOptions.model_validate_json(sys.argv[1]), pathlib.Path(sys.argv[2]))\n"
+        "options = SpeechOptions.model_validate_json(sys.argv[1])\n"
+        "studio = Studio(options, pathlib.Path(sys.argv[2]))\n"
         "take = studio.take(sys.argv[3], 'Ana Florence', 1, rate_hz=24000, label='s')\n"
         "print(digest_bytes(take.pcm.tobytes()), 'torch' in sys.modules)"
     )
