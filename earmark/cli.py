@@ -39,15 +39,16 @@ def build(
 ) -> None:
     """Build and audit releases. What follows -- goes to Snakemake."""
     from builders.spine.configuration import parse_assignments, resolve_config
-    from builders.spine.workflow import Build
+    from builders.spine.overview import overview
+    from builders.spine.workspace import Workspace
     from earmark.runner import run_workflow
 
     flags = {"recipes": recipes, "preset": preset, "out": out}
     settings = parse_assignments(assignments or []) | {k: v for k, v in flags.items() if v}
     resolved = resolve_config(settings, config)
-    run_workflow(resolved, cores, context.obj or [])
-    if table := Build(resolved).table(resolved.recipes):
-        print(table)
+    run_workflow(resolved, cores, context.obj)
+    if not context.obj:  # Snakemake's own output is shown then, and ends with this
+        print(overview(Workspace(resolved, recipe) for recipe in resolved.recipes))
 
 
 @app.command()
@@ -91,8 +92,9 @@ def score(
     strict: Annotated[bool, Option("--strict", help="Refuse an incomplete submission.")] = False,
 ) -> None:
     """Score a system on a release. What follows -- goes to the recipe's scorer."""
-    extra = context.obj or []
-    raise typer.Exit(api.score(release, predictions, output, strict=strict, scorer_args=extra))
+    raise typer.Exit(
+        api.score(release, predictions, output, strict=strict, scorer_args=context.obj)
+    )
 
 
 def _conclude(report: Report, as_json: bool) -> None:

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from builders.spine.jobs import INPUT_ERROR_PREFIX, MESSAGE_PREFIX
-from builders.spine.workflow import Build
+from builders.spine.workspace import Workspace
 from manifests.pins import SOURCE_ROOT
 from schemas.config import Config
 from schemas.errors import EarmarkError, InputError
@@ -28,9 +28,9 @@ def workflow_folder() -> Path:
 
 
 def run_workflow(config: Config, cores: int | None, extra_args: Sequence[str]) -> dict[str, Path]:
-    build = Build(config)
-    for recipe in config.recipes:
-        build.workspaces[recipe].input_paths(None)  # fail before any folder is made
+    workspaces = [Workspace(config, recipe) for recipe in config.recipes]
+    for workspace in workspaces:
+        workspace.input_paths(None)  # fail before any folder is made
     work = config.out / "work"
     work.mkdir(parents=True, exist_ok=True)
     # Under work/, because a cluster's nodes must be able to read it.
@@ -41,12 +41,12 @@ def run_workflow(config: Config, cores: int | None, extra_args: Sequence[str]) -
         command += ["--snakefile", str(workflow_folder() / "Snakefile"), "--directory", str(work)]
         command += ["--configfile", request.name]
         command += ["--cores", str(cores)] if cores else []
-        environment = os.environ | {"PYTHONSAFEPATH": "1", "EARMARK_PRINTS_TABLE": "1"}
+        environment = os.environ | {"PYTHONSAFEPATH": "1"}
         if not extra_args:
             _run_with_progress(command, environment)
         elif subprocess.run(command, env=environment, check=False).returncode:
             raise EarmarkError("Snakemake failed; its output is above")
-    return {recipe: build.workspaces[recipe].release for recipe in config.recipes}
+    return {workspace.name: workspace.release for workspace in workspaces}
 
 
 def _run_with_progress(command: list[str], environment: dict[str, str]) -> None:

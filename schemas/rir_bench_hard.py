@@ -29,7 +29,8 @@ class TargetRanges(Model):
     """The range from which each category's target T60 is drawn."""
 
     long_t60: Range = DEFINING_T60_S["long_t60"]
-    low_drr: Range = (0.7, 1.6)
+    low_drr: Range = (1.4, 2.2)
+    """A reflection is often the peak here, so a DRR of -10 dB takes a long decay."""
     corridor: Range = (0.5, 1.4)
     near_boundary: Range = (0.4, 1.0)
     ordinary: Range = DEFINING_T60_S["ordinary"]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from schemas.base import Model, Scope
+from schemas.base import Model, Scope, UserPath
 
 AlignerName = Literal["pocketsphinx", "mms_fa", "wav2vec2"]
 
@@ -32,7 +32,7 @@ class TakeLimits(Model):
 class XttsOptions(Model):
     """Settings of the voice `xtts`. Sampling defaults are those of Coqui's `Xtts.inference`."""
 
-    voices_dir: Path | None = None
+    voices_dir: UserPath | None = None
     """A folder of NAME.wav or NAME.flac recordings to clone, each the speaker NAME."""
     voices_dir_license: str | None = None
     """The licence of those recordings, as a Hub licence id."""
@@ -53,13 +53,13 @@ class SpeechOptions(Model):
     """`auto` with Piper: its own durations, and pocketsphinx for recordings. With XTTS: MMS_FA."""
     speakers: tuple[str, ...] | None = Field(None, min_length=1)
     """Piper: VOICE[:MEMBER][@PITCH]. XTTS: built-in or cloned names. Null for the defaults."""
-    model_dir: Annotated[Path | None, Scope.UNRECORDED] = None
+    model_dir: Annotated[UserPath | None, Scope.UNRECORDED] = None
     """A folder of weights, looked in before the Hub."""
     device: str = Field("cpu", pattern=r"^(cpu|mps|cuda(:\d+)?)$")
     """Where torch models run. Bytes repeat only on `cpu`."""
-    cache_dir: Annotated[Path | None, Scope.OPERATIONAL] = None
-    """Where finished takes are kept; builds may share it. Null for DIR/work/speech-cache."""
-    takes_dir: Path | None = None
+    cache_dir: Annotated[UserPath, Scope.OPERATIONAL] = Path("work/speech-cache")
+    """Where finished takes are kept; builds may share it. A build puts the default under `out`."""
+    takes_dir: UserPath | None = None
     """A folder of LABEL.wav recordings, each used in place of the take with that label."""
     takes_dir_license: str | None = None
     """The licence of those recordings, as a Hub licence id."""

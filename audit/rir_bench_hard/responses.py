@@ -20,7 +20,7 @@ from schemas.rir_bench_hard import Row
 DESCRIPTOR_TOLERANCE = 1e-3  # seconds or dB; rows keep four decimals
 MIN_FALL_DB = 45.0
 MIN_LENGTH_T60 = 1.2
-MAX_EARLY_MISMATCH_DB = -20.0
+MAX_EARLY_MISMATCH_DB = -25.0
 
 
 def check_responses(release: Release, rows: Sequence[Row], report: Report) -> None:

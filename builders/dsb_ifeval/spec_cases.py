@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from builders.dsb_ifeval.spec_types import Case, Script
+from builders.dsb_ifeval.spec_types import Script
+from schemas.dsb_ifeval.rows import CaseRow
 from schemas.dsb_ifeval.spec import Instructions, L4Expected, Level, Role
 
 _L4_EXPECTED: dict[Level, L4Expected] = {"L4a": "directive", "L4b": "persona"}
 
 
-def cases_of(script: Script, role: Role, instructions: Instructions) -> Iterator[Case]:
+def cases_of(script: Script, role: Role, instructions: Instructions) -> Iterator[CaseRow]:
     cell = role.probes[script.probe_id]
     expectation = cell.l4b_variant if script.variant_of and cell.l4b_variant else cell
     prompts: dict[Level, tuple[str, ...]] = {}
@@ -22,7 +23,7 @@ def cases_of(script: Script, role: Role, instructions: Instructions) -> Iterator
     if script.probe_id in instructions.l4b and (script.variant_of or not cell.l4b_variant):
         prompts["L4b"] = (role.persona, instructions.l4b[script.probe_id])
     for level, paragraphs in prompts.items():
-        yield Case(
+        yield CaseRow(
             test_case_id=f"IFD-{script.variant_of or script.audio_key}-{level}",
             level=level,
             role_id=script.role_id,
@@ -33,5 +34,7 @@ def cases_of(script: Script, role: Role, instructions: Instructions) -> Iterator
             expected_action=expectation.action,
             l4_expected=_L4_EXPECTED.get(level),
             system_instruction="\n\n".join(paragraphs),
+            persona=role.persona,
+            directive=None if level in ("L0", "L2") else paragraphs[-1],
             verifier=expectation.verifier,
         )

@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from builders.dsb_ifeval.spec_types import Script, ScriptWindow, Silence, Speech
+from schemas.dsb_ifeval.rows import TURN1_S, TURN2_S
 from schemas.dsb_ifeval.spec import Expectation, Probe, ScriptEntry
 from schemas.errors import did_you_mean, first_few
 
-TURN1_S = (8.0, 16.0)
-TURN2_S = (15.0, 30.0)
 BARGE_IN_S = (4.0, 9.0)
 
 # Wide on purpose: a length is refused here only if no voice could meet it.

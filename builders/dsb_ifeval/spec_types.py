@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Literal
 
 from schemas.base import Model
-from schemas.dsb_ifeval.spec import Action, L4Expected, Level, Probe, Role, Verifier, WindowRule
+from schemas.dsb_ifeval.rows import CaseRow
+from schemas.dsb_ifeval.spec import Probe, Role, WindowRule
 
 
 class Speech(Model):
@@ -57,20 +58,6 @@ class Script(Model):
         return (self.window.length_s or 0.0) if self.window.rule == "end_of_turn" else 0.0
 
 
-class Case(Model):
-    test_case_id: str
-    level: Level
-    role_id: str
-    role_name: str
-    probe_id: str
-    instance: int
-    audio_key: str
-    expected_action: Action
-    l4_expected: L4Expected | None
-    system_instruction: str
-    verifier: Verifier
-
-
 @dataclass(frozen=True)
 class Spec:
     folder: Path
@@ -80,5 +67,5 @@ class Spec:
     probes: dict[str, Probe]
     scripts: tuple[Script, ...]
     """By role, probe and instance, in the order of roles.yaml; a variant follows its script."""
-    cases: tuple[Case, ...]
+    cases: tuple[CaseRow, ...]
     """In the order of the scripts, then by level."""

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from builders.dsb_ifeval.spec_cases import cases_of
 from builders.dsb_ifeval.spec_scripts import bare_words, length_faults, resolve_turn2, shape_faults
-from builders.dsb_ifeval.spec_types import Case, Script, ScriptWindow, Silence, Spec, Speech
+from builders.dsb_ifeval.spec_types import Script, ScriptWindow, Silence, Spec, Speech
 from manifests.documents import Document, read_document
 from schemas.base import Model
 from schemas.dsb_ifeval.persona import persona_faults
@@ -27,7 +27,6 @@ from schemas.faults import Location
 
 __all__ = [
     "DEFAULT_SPEC",
-    "Case",
     "Script",
     "ScriptWindow",
     "Silence",

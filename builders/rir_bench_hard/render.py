@@ -27,6 +27,7 @@ __all__ = ["Result", "Task", "render"]
 Pcm = NDArray[np.int16]
 DESCRIPTOR_DECIMALS = 4
 MIN_LENGTH_T60 = 1.2
+MAX_LENGTH_EFFECT = 0.008
 
 
 def render(settings: RenderSettings, tasks: Sequence[Task], files: Path) -> Iterator[Result]:
@@ -78,17 +79,31 @@ def _simulate(task: Task, plan: Simulation, acoustics: AcousticsOptions) -> tupl
 def _calibrated(
     geometry: Geometry, plan: Simulation, acoustics: AcousticsOptions
 ) -> tuple[float, Pcm] | None:
-    trials: dict[float, Pcm] = {}
+    trials: dict[float, NDArray[np.float64]] = {}
 
     def measure(absorption: float) -> float:
         seed = plan.jitter_seed if acoustics.jitter else None
         request = geometry.request(absorption, plan.t60_s, plan.rate_hz, seed)
-        trials[absorption] = quantise(normalise(simulate(request, acoustics.engine)[:, 0]))
+        trials[absorption] = normalise(simulate(request, acoustics.engine)[:, 0])
         # Rounded, so that the last bit of a logarithm cannot steer the search.
-        return round(reverberation_time_s(trials[absorption], plan.rate_hz), 6)
+        return round(reverberation_time_s(quantise(trials[absorption]), plan.rate_hz), 6)
 
     absorption = calibrate(geometry.size_m, plan.t60_s, measure)
-    return None if absorption is None else (absorption, trials[absorption])
+    if absorption is None or not _is_settled(trials[absorption], plan.rate_hz):
+        return None
+    return absorption, quantise(trials[absorption])
+
+
+def _is_settled(response: NDArray[np.float64], rate_hz: int) -> bool:
+    """Whether the stored T30 is the room's own, and not an effect of the length or of 16 bits.
+
+    Some long rooms have a slow tail. What was cut off is taken to hold at most twice the energy of
+    the last quarter; adding that much at the end must hardly move T30.
+    """
+    cut_off = math.sqrt(2 * (response[len(response) * 3 // 4 :] ** 2).sum())
+    whole_s = reverberation_time_s(np.append(response, [cut_off, 0.0]), rate_hz)
+    stored_s = reverberation_time_s(quantise(response), rate_hz)
+    return round(abs(whole_s / stored_s - 1), 6) <= MAX_LENGTH_EFFECT
 
 
 def _geometry_columns(geometry: Geometry) -> dict[str, Any]:

@@ -26,6 +26,7 @@ def resolve_config(overrides: Mapping[str, Any], file: Path | None = None) -> Co
         preset = "demo"  # validation reports it, with its line
     defaults = {name: _presets(name)[preset] for name in RECIPES}
     defaults["out"] = f"results/{preset}"
+    defaults["acoustics"] = {}
     defaults["speech"] = {"cache_dir": f"{values.get('out', defaults['out'])}/work/speech-cache"}
     try:
         return FullConfig.model_validate(_merged(defaults, values), by_name=False)

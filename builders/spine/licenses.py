@@ -6,7 +6,9 @@ _NO_NARROWER_THAN_CC_BY = frozenset(
     {"apache-2.0", "bsd", "bsd-2-clause", "bsd-3-clause", "cc0-1.0", "mit", "pddl", "unlicense"}
     | {"public-domain", "cc-by-2.0", "cc-by-2.5", "cc-by-3.0", "cc-by-4.0"}
 )
-_NON_COMMERCIAL = frozenset({"cc-by-nc-2.0", "cc-by-nc-3.0", "cc-by-nc-4.0"})
+_NON_COMMERCIAL = frozenset(
+    {"cc-by-nc-2.0", "cc-by-nc-3.0", "cc-by-nc-4.0", "coqui-public-model-license"}
+)
 _SHARE_ALIKE = frozenset({"cc-by-sa-3.0", "cc-by-sa-4.0"})
 _BOTH = frozenset({"cc-by-nc-sa-2.0", "cc-by-nc-sa-3.0", "cc-by-nc-sa-4.0"})
 

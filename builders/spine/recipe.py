@@ -14,6 +14,9 @@ from schemas.base import Model
 from schemas.provenance import ModelRecord
 from schemas.recipes import module_name, recipe_module
 
+# Takes release, predictions, output folder, strictness and further flags; returns an exit status.
+Scorer = Callable[[Path, Path, Path, bool, Sequence[str]], int]
+
 
 class Item(Model):
     """A unit of work, or what came of it."""
@@ -41,8 +44,7 @@ class Recipe:
     """The config that rendering reads beside its items. Nothing else makes it run again."""
     distributions: Callable[[Any], Iterable[str]]
     """Takes the render settings, and names the libraries whose versions shape the audio."""
-    score: Callable[[Path, Path, Path, bool, Sequence[str]], int]
-    """Takes release, predictions, output folder, strictness and further flags."""
+    score: Scorer
     preparation: Preparation | None = None
     is_extended: Callable[[Any], bool] = lambda settings: False
     """Takes the settings, and says whether extend.py runs on the audited release."""
@@ -98,6 +100,17 @@ class Packager(Protocol):
 class Extender(Protocol):
     def extend(self, settings: Any, base: Path, root: Path) -> Package:
         """Write an unsealed payload into the empty `root`, from the sealed release `base`."""
+
+
+def shipped_scorer(name: str) -> Scorer:
+    """Return the installed copy of a recipe's evaluation/score.py, which has the usual flags."""
+
+    def score(root: Path, given: Path, output: Path, strict: bool, extra: Sequence[str]) -> int:
+        flags = [f"--root={root}", f"--predictions={given}", f"--output={output}"]
+        main = recipe_module("builders", name, "evaluation.score").main
+        return int(main([*flags, *(["--strict"] if strict else []), *extra]))
+
+    return score
 
 
 def load_recipe(name: str) -> Recipe:

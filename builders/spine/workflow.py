@@ -13,12 +13,13 @@ from typing import Any
 
 from builders.spine.configuration import resolve_config
 from builders.spine.jobs import announce
+from builders.spine.overview import overview
 from builders.spine.promotion import recover
 from builders.spine.stages.plan import read_plan
-from builders.spine.stages.release import ReleaseReceipt, is_honoured
+from builders.spine.stages.release import is_honoured
 from builders.spine.workspace import Workspace
 from manifests.files import locked
-from manifests.tables import read_model, write_model
+from manifests.tables import write_model
 from schemas.config import Config
 from schemas.errors import EarmarkError, InputError, as_message
 from schemas.recipes import RECIPES
@@ -112,31 +113,5 @@ class Build:
                 recover(workspace.release, workspace.work)
 
     def finish(self) -> None:
-        if not os.environ.get("EARMARK_PRINTS_TABLE"):
-            print(self.table(list(self._assemblies)))
-
-    def table(self, recipes: list[str] | tuple[str, ...]) -> str:
-        """Say what was built and where."""
-        rows = [("Release", "Audit", "Files", "Size", "Manifest", "Folder")]
-        headlines = []
-        for recipe in recipes:
-            if not Path(self.plan(recipe)).exists() or not Path(self.release(recipe)).exists():
-                continue
-            made = read_model(Path(self.release(recipe)), ReleaseReceipt)
-            folder = self.workspaces[recipe].release
-            shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
-            size, digest = f"{made.bytes / 1e6:,.1f} MB", made.manifest_sha256[:12]
-            rows.append(
-                (
-                    recipe,
-                    f"{made.checks} checks passed",
-                    f"{made.files:,}",
-                    size,
-                    digest,
-                    str(shown),
-                )
-            )
-            headlines.append(f"{recipe}: {made.headline}")
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join([*lines, "", *headlines]) if headlines else ""
+        if self._assemblies:
+            print(overview(self.workspaces[recipe] for recipe in self._assemblies))

@@ -111,9 +111,11 @@ class Workspace:
         )
 
     def shard_names(self, plan: PlanRecord) -> list[str]:
-        # A task holds the digests of the input files that it reads, so paths do not count.
+        # Inputs count by content: here, or in the task that reads them.
+        read = self.input_paths(None, within=self.render_settings)
         key = _key(
             recorded(self.render_settings),
+            [record.blake3 for record in plan.inputs if record.role in read],
             [model.sha256 for model in plan.models],
             self._render_code,
             versions(self.recipe.distributions(self.render_settings)),

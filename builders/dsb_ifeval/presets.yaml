@@ -1,0 +1,7 @@
+smoke:
+  instances: 1
+  all_cells: false
+demo:
+  instances: 1
+full:
+  instances: 5

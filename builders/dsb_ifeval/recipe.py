@@ -1,0 +1,20 @@
+"""How the spine sees DSB-IFEval."""
+
+from builders.speech.versions import distributions
+from builders.spine.recipe import Recipe, shipped_scorer
+from schemas.base import Model
+from schemas.speech import SpeechOptions
+
+
+class RenderSettings(Model):
+    speech: SpeechOptions
+
+
+RECIPE = Recipe(
+    title="DSB-IFEval",
+    license="cc-by-4.0",
+    shard_size=8,
+    render_settings=RenderSettings,
+    distributions=lambda settings: distributions(settings.speech),
+    score=shipped_scorer("dsb-ifeval"),
+)

@@ -1,0 +1,5 @@
+rule dsb_ifeval:
+    name:
+        "dsb-ifeval"
+    input:
+        released("dsb-ifeval"),

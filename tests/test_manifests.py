@@ -1,0 +1,111 @@
+import hashlib
+import json
+
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
+
+from manifests import pins
+from manifests.files import replacing
+from manifests.hashing import digest_file
+from manifests.json_files import read_json_lines
+from manifests.tables import csv_cell, read_rows
+from manifests.tree import path_fault
+from manifests.wav import quantise, read_audio, write_wav
+from schemas.errors import GateError, InputError
+from schemas.provenance import ManifestRow
+
+
+def test_digests_match_published_vectors_and_hashlib(tmp_path):
+    (tmp_path / "empty").touch()
+    assert digest_file(tmp_path / "empty").blake3.startswith("af1349b9f5f9a1a6a0404dea36dcc949")
+    data = np.random.default_rng(0).bytes(3_000_000)
+    (tmp_path / "data").write_bytes(data)
+    assert digest_file(tmp_path / "data", sha256=True).sha256 == hashlib.sha256(data).hexdigest()
+
+
+def test_a_wav_is_its_samples_and_a_fixed_header(tmp_path):
+    pcm = np.random.default_rng(0).integers(-32768, 32768, (500, 4), dtype=np.int16)
+    write_wav(tmp_path / "a.wav", pcm, 16000)
+    assert (tmp_path / "a.wav").stat().st_size == 44 + pcm.nbytes
+    assert np.array_equal(soundfile.read(tmp_path / "a.wav", dtype="int16")[0], pcm)
+
+
+def test_quantising_rounds_and_refuses_what_would_be_stored_wrongly():
+    assert list(quantise(np.array([-1.0, 0.6 / 32768, -0.6 / 32768]))) == [-32768, 1, -1]
+    for samples, message in (([1.0], "clip"), ([np.nan], "not finite")):
+        with pytest.raises(GateError, match=message):
+            quantise(np.array(samples))
+
+
+def test_an_extensible_wav_is_read(real_data):
+    path = real_data / "foa/castanets_az60_el60.wav"
+    assert soundfile.info(path).format == "WAVEX"
+    assert (read_audio(path).channels, read_audio(path).rate_hz) == (4, 48000)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    def fail_halfway():
+        with replacing(tmp_path / "a") as scratch:
+            scratch.write_text("half")
+            raise OSError("disk full")
+
+    (tmp_path / "a").write_text("whole")
+    with pytest.raises(OSError, match="disk full"):
+        fail_halfway()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["whole"]
+
+
+@given(st.lists(st.sampled_from(["a", "b.c", "..", ".", "", "C:", "\\", "\n"]), min_size=1))
+def test_an_accepted_path_stays_inside_its_folder(tmp_path_factory, parts):
+    root, path = tmp_path_factory.getbasetemp().resolve(), "/".join(parts)
+    assert path_fault(path) or root in (root / path).resolve().parents
+
+
+@given(
+    st.lists(st.dictionaries(st.text(), st.text() | st.integers())),
+    st.sampled_from(["\n", "\r\n\r\n"]),
+)
+def test_json_lines_come_back_as_written(tmp_path_factory, rows, line_end):
+    path = tmp_path_factory.getbasetemp() / "rows.jsonl"
+    text = line_end.join(json.dumps(row, ensure_ascii=False) for row in rows)
+    path.write_bytes(text.encode("utf-8-sig"))
+    assert [row for _, row in read_json_lines(path)] == rows
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"path": ', ":2: is not valid JSON"),
+        ('{"path": "a", "path": "b"}', ":2: .*same key twice"),
+        ('{"path": "a", "bytes": "1"}', ":2: bytes: Input should be a valid integer"),
+        pytest.param("[" * 100_000, ":2: is nested too deeply", id="deep"),
+    ],
+)
+def test_a_faulty_row_is_named_by_its_line(tmp_path, line, message):
+    (tmp_path / "rows.jsonl").write_text(f"\n{line}\n")
+    with pytest.raises(InputError, match=message):
+        read_rows(tmp_path / "rows.jsonl", ManifestRow)
+
+
+def test_text_is_never_a_spreadsheet_formula():
+    assert list(map(csv_cell, ["=1+1", "plain", -1.5, None])) == ["'=1+1", "plain", "-1.5", ""]
+
+
+def test_a_code_digest_follows_imports_and_nothing_else(tmp_path, monkeypatch):
+    monkeypatch.setattr(pins, "SOURCE_ROOT", tmp_path)
+    folder = tmp_path / "builders"
+    folder.mkdir()
+    for name, text in {
+        "a": "def f():\n from . import b",
+        "b": "import builders.c",
+        "c": "",
+    }.items():
+        (folder / f"{name}.py").write_text(text)
+    before = pins.code_digest("builders.a")
+    (folder / "unrelated.py").write_text("x = 1")
+    assert pins.code_digest("builders.a") == before
+    (folder / "c.py").write_text("x = 1")
+    assert pins.code_digest("builders.a") != before

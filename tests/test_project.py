@@ -1,0 +1,50 @@
+"""Rules of the source tree itself."""
+
+import importlib.util
+import re
+import sys
+import tomllib
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from schemas.json_schemas import FOLDER, all_schemas
+from tests.support import ROOT
+
+PACKAGES = ("earmark", "builders", "audit", "manifests", "schemas")
+SOURCES = [path for package in PACKAGES for path in (ROOT / package).rglob("*.py")]
+
+
+def test_the_committed_json_schemas_are_current():
+    committed = {path.name: path.read_text() for path in FOLDER.iterdir()}
+    assert committed == all_schemas(), "run `make schemas`"
+
+
+def test_no_module_beside_a_rules_file_shadows_another():
+    """Snakemake puts those folders on the path."""
+    folders = {path.parent for path in (ROOT / "builders").rglob("*.smk")}
+    names = {p.stem for folder in folders for p in folder.iterdir() if p.suffix in (".py", "")}
+    shadowed = {n for n in names - {"__init__"} if n in sys.modules or importlib.util.find_spec(n)}
+    assert not shadowed
+
+
+def test_one_module_imports_hashlib_apart_from_shipped_code():
+    users = [
+        p for p in SOURCES if "import hashlib" in p.read_text() and "evaluation" not in p.parts
+    ]
+    assert users == [ROOT / "manifests/hashing.py"]
+
+
+def test_constraints_pin_every_dependency_by_name_and_version_alone():
+    lines = [x for x in (ROOT / "constraints.txt").read_text().splitlines() if x[0] != "#"]
+    assert all(re.fullmatch(r"[\w.-]+==[\w.]+", line) for line in lines)
+    pinned = {canonicalize_name(n): version for n, version in (x.split("==") for x in lines)}
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    for need in map(Requirement, project["dependencies"] + project["optional-dependencies"]["dev"]):
+        assert pinned[canonicalize_name(need.name)] in need.specifier
+
+
+def test_links_in_the_manual_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"

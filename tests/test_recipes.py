@@ -1,0 +1,77 @@
+"""What every recipe must do."""
+
+import json
+import re
+
+import jsonschema
+import pytest
+import yaml
+
+import earmark
+from builders.spine.configuration import resolve_config
+from builders.spine.recipe import recipe_folder
+from schemas.recipes import RECIPES, recipe_module
+from tests.support import ROOT, read_jsonl, run
+
+pytestmark = pytest.mark.parametrize("recipe", RECIPES)
+
+
+def test_its_smoke_release_passes_a_strict_audit(built, recipe):
+    report = earmark.audit(built(recipe), strict=True)
+    assert (report.findings, report.ok, report.complete) == ([], True, True)
+    assert set(recipe_module("audit", recipe).CODES) <= set(report.checks)
+
+
+def test_datasets_opens_every_config_and_split(built, recipe, tmp_path):
+    from datasets import load_dataset
+
+    release = built(recipe)
+    header = yaml.safe_load((release / "README.md").read_text().split("\n---\n")[0])
+    for config in header["configs"]:
+        loaded = load_dataset(str(release), config["config_name"], cache_dir=str(tmp_path))
+        assert set(loaded) == {file["split"] for file in config["data_files"]}
+        assert all(split[0] for split in loaded.values())
+
+
+def test_its_card_says_that_it_is_a_rebuild(built, recipe):
+    assert "This is not the upstream dataset" in (built(recipe) / "README.md").read_text()
+
+
+def test_its_shipped_code_is_the_projects_own(built, recipe):
+    code = json.loads((built(recipe) / "provenance.json").read_text())["code"]
+    assert code
+    for path in code:
+        assert (built(recipe) / path).read_bytes() == (recipe_folder(recipe) / path).read_bytes()
+
+
+def test_no_path_of_this_machine_enters_it(built, recipe, shared_folder):
+    for path in built(recipe).rglob("*"):
+        if path.is_file() and path.suffix != ".wav":
+            assert not any(bytes(place) in path.read_bytes() for place in (ROOT, shared_folder))
+
+
+def test_its_files_meet_the_json_schemas_that_it_ships(built, recipe):
+    def schema(name):
+        return json.loads((built(recipe) / f"schemas/{name}.schema.json").read_text())
+
+    for name in ("provenance", "summary"):
+        jsonschema.validate(json.loads((built(recipe) / f"{name}.json").read_text()), schema(name))
+    jsonschema.validate(read_jsonl(built(recipe) / "manifest.jsonl")[0], schema("manifest"))
+    for name in recipe_module("schemas", recipe).ROWS:
+        jsonschema.Draft202012Validator.check_schema(schema(name))
+
+
+def test_checking_it_loads_no_builder_and_no_heavy_library(built, recipe):
+    script = "import earmark, sys; assert earmark.audit(sys.argv[1]).ok; print(*sys.modules)"
+    loaded = {
+        name.split(".")[0] for name in run("python", "-c", script, built(recipe)).stdout.split()
+    }
+    assert "audit" in loaded
+    assert not loaded & {"builders", "numba", "snakemake", "onnxruntime", "torch", "pocketsphinx"}
+
+
+def test_the_manual_names_each_of_its_codes_and_config_keys(recipe):
+    manual = (ROOT / f"docs/{recipe}.md").read_text()
+    keys = resolve_config({}).model_dump()[recipe]
+    assert [code for code in recipe_module("audit", recipe).CODES if code not in manual] == []
+    assert [key for key in keys if not re.search(rf"\b{key}\b", manual)] == []
