@@ -1,4 +1,4 @@
-"""Builds, audits and scores the releases. docs/config.md lists the keys for --config."""
+# Builds, audits and scores the releases. docs/config.md lists the keys for --config.
 
 from snakemake.utils import min_version
 

@@ -97,13 +97,13 @@ def _calibrated(
 def _is_settled(response: NDArray[np.float64], rate_hz: int) -> bool:
     """Whether the stored T30 is the room's own, and not an effect of the length or of 16 bits.
 
-    Some long rooms have a slow tail. What was cut off is taken to hold at most twice the energy of
-    the last quarter; adding that much at the end must hardly move T30.
+    A corridor's decay curve can have a step at -35 dB, where a trace of energy moves the fit by a
+    tenth. What was cut off is taken to hold at most twice the energy of the last quarter.
     """
     cut_off = math.sqrt(2 * (response[len(response) * 3 // 4 :] ** 2).sum())
-    whole_s = reverberation_time_s(np.append(response, [cut_off, 0.0]), rate_hz)
-    stored_s = reverberation_time_s(quantise(response), rate_hz)
-    return round(abs(whole_s / stored_s - 1), 6) <= MAX_LENGTH_EFFECT
+    forms = (quantise(response), response, np.append(response, [cut_off, 0.0]))
+    t30_s = np.array([reverberation_time_s(form, rate_hz) for form in forms])
+    return bool(round(np.ptp(t30_s) / t30_s[0], 6) <= MAX_LENGTH_EFFECT)
 
 
 def _geometry_columns(geometry: Geometry) -> dict[str, Any]:

@@ -1,0 +1,58 @@
+PYTHON ?= python3
+BIN := .venv/bin
+XTTS_BIN := .venv-xtts/bin
+PINS := pyproject.toml constraints.txt
+RELEASE ?= results/full/releases/dsb-ifeval
+
+.PHONY: all install test lint format schemas bench test-xtts bench-speech
+
+all: install
+	$(BIN)/snakemake all
+
+install: .venv/.installed
+
+test: .venv/.installed-dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile builders
+
+format: .venv/.installed-dev
+	$(BIN)/ruff format .
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt Snakefile builders
+
+schemas: install
+	$(BIN)/python -m schemas.json_schemas
+
+bench: install
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/acoustics.py
+
+# These two need torch, 6 GB, so it has an environment of its own.
+test-xtts: .venv-xtts/.installed
+	$(XTTS_BIN)/pytest -q tests/xtts
+
+bench-speech: .venv-xtts/.installed
+	$(XTTS_BIN)/python benchmarks/speech.py "$(RELEASE)"
+
+$(BIN)/pip $(XTTS_BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Earmark needs Python 3.11 or later; name one, as in: make PYTHON=python3.12"; exit 2; }
+	$(PYTHON) -m venv $(@:/bin/pip=)
+
+.venv/.installed: $(PINS) | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e .
+	@touch $@
+
+# Tests take only the ONNX file from silero-vad, whose dependencies would bring in torch.
+.venv/.installed-dev: $(PINS) | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install -q -c constraints.txt --no-deps silero-vad
+	@touch $@ .venv/.installed
+
+.venv-xtts/.installed: $(PINS) | $(XTTS_BIN)/pip
+	$(XTTS_BIN)/pip install -q -c constraints.txt -e '.[xtts]' hypothesis pytest pytest-xdist
+	@touch $@
