@@ -1,0 +1,1 @@
+"""Omini-360: policy data and auxiliary audio data for search in a panorama."""

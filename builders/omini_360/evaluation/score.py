@@ -1,0 +1,165 @@
+"""Score predicted action sequences on Omini-360."""
+
+if __name__ == "__main__" and not __package__:
+    # Run as a file: take the folder for a package, and leave no __pycache__ in the release.
+    import pathlib
+    import sys
+    import types
+
+    sys.dont_write_bytecode = True
+    __package__ = "omini_360_evaluation"
+    sys.modules[__package__] = types.ModuleType(__package__)
+    sys.modules[__package__].__path__ = [str(pathlib.Path(__file__).absolute().parent)]
+
+import argparse
+import json
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from statistics import fmean
+
+from .episodes import Outcome, play
+from .inputs import EPISODES, Case, Identity, InputError, read_predictions, read_release
+
+
+@dataclass(frozen=True)
+class Tally:
+    episodes: int
+    success_rate: float
+    mean_steps_to_success: float | None
+    outcomes: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Metrics:
+    release: Identity
+    split: str
+    complete: bool
+    """Whether the predictions have every episode's id, and no other."""
+    tasks: dict[str, Tally]
+    overall: Tally
+    macro_success_rate: float
+
+
+def tally(outcomes: Sequence[Outcome]) -> Tally:
+    steps = [outcome.steps for outcome in outcomes if outcome.status == "success"]
+    statuses = Counter(str(outcome.status) for outcome in outcomes)
+    mean_steps = fmean(steps) if steps else None
+    return Tally(
+        len(outcomes), len(steps) / len(outcomes), mean_steps, dict(statuses.most_common())
+    )
+
+
+def play_all(
+    cases: Sequence[Case], predictions: Mapping[str, Sequence[str]]
+) -> dict[Case, Outcome]:
+    """An episode without a prediction fails, so leaving out hard ones gains nothing."""
+    return {
+        case: play(case.start, case.target, predictions[case.id])
+        if case.id in predictions
+        else Outcome("missing", 0, case.start)
+        for case in cases
+    }
+
+
+def _some(names: Sequence[str]) -> str:
+    return ("first 5: " if len(names) > 5 else "") + ", ".join(map(ascii, names[:5]))
+
+
+def _gaps(cases: Sequence[Case], predictions: Mapping[str, Sequence[str]]) -> list[str]:
+    gaps = []
+    if missing := [case.id for case in cases if case.id not in predictions]:
+        gaps.append(f"{len(missing):,} of {len(cases):,} episodes are missing ({_some(missing)})")
+    if unknown := sorted(predictions.keys() - {case.id for case in cases}):
+        gaps.append(f"{len(unknown):,} ids are not in this split ({_some(unknown)})")
+    return gaps
+
+
+def _write(output: Path, metrics: Metrics, outcomes: Mapping[Case, Outcome]) -> None:
+    rows = [
+        {"id": case.id, "task": case.task, **asdict(outcome), "pose": outcome.pose._asdict()}
+        for case, outcome in outcomes.items()
+    ]
+    output.mkdir(parents=True, exist_ok=True)
+    for name, text in {
+        "results.jsonl": "".join(json.dumps(row) + "\n" for row in rows),
+        "metrics.json": json.dumps(asdict(metrics), indent=2) + "\n",
+    }.items():
+        scratch = output / f".{name}.partial"
+        scratch.write_text(text, encoding="utf-8")
+        scratch.replace(output / name)
+
+
+def _show(metrics: Metrics) -> None:
+    release = metrics.release
+    lines = [
+        f"{release.recipe} ({metrics.split}), built by {release.built_by}",
+        f"manifest {release.manifest_sha256}",
+        f"{'Task':<12}{'Episodes':>9}{'Success':>10}",
+    ]
+    for name, row in (metrics.tasks | {"overall": metrics.overall}).items():
+        lines.append(f"{name:<12}{row.episodes:>9,}{row.success_rate:>10.2%}")
+    lines.append(f"{'mean of tasks':<21}{metrics.macro_success_rate:>10.2%}")
+    for line in lines:
+        print("".join(filter(str.isprintable, line)))
+
+
+def _run(root: Path, file: Path, output: Path, split: str, strict: bool) -> int:
+    identity, cases = read_release(root, split)
+    predictions = read_predictions(file)
+    if file.resolve() in {(output / n).resolve() for n in ("results.jsonl", "metrics.json")}:
+        raise InputError(f"{file}: the results would replace it; choose another --output")
+    if not any(case.id in predictions for case in cases):
+        raise InputError(
+            f"{file}: none of its ids ({_some(list(predictions))}) is in the {split} split; "
+            "check --split, and that the predictions are for this release"
+        )
+    gaps = _gaps(cases, predictions)
+    for gap in gaps:
+        print(f"{'error' if strict else 'warning'}: {file}: {gap}", file=sys.stderr)
+    if gaps and strict:
+        print(
+            "error: --strict takes one prediction for each episode, and no other", file=sys.stderr
+        )
+        return 1
+
+    outcomes = play_all(cases, predictions)
+    if faulty := {c.id: o.detail for c, o in outcomes.items() if o.status == "malformed"}:
+        print(
+            f"warning: {file}: {len(faulty):,} episodes fail on a malformed action "
+            f"({_some(list(faulty))}); in the first, {next(iter(faulty.values()))}",
+            file=sys.stderr,
+        )
+    tasks = {
+        task: tally([outcome for case, outcome in outcomes.items() if case.task == task])
+        for task in sorted({case.task for case in cases})
+    }
+    macro = fmean(row.success_rate for row in tasks.values())
+    metrics = Metrics(identity, split, not gaps, tasks, tally(list(outcomes.values())), macro)
+    _write(output, metrics, outcomes)
+    _show(metrics)
+    return 0
+
+
+def main(argv: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(prog="score.py", description=__doc__, allow_abbrev=False)
+    add = parser.add_argument
+    add("--root", type=Path, default=Path(__file__).absolute().parents[1], help="the release")
+    add("--predictions", type=Path, required=True, help="JSON Lines of `id` and `actions`")
+    add("--output", type=Path, required=True, help="the folder for metrics.json and results.jsonl")
+    add("--split", choices=list(EPISODES), default="test", help="default: test")
+    add("--strict", action="store_true", help="refuse missing or unknown ids (status 1)")
+    given = parser.parse_args(argv)
+    try:
+        return _run(given.root, given.predictions, given.output, given.split, given.strict)
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+    except OSError as error:
+        print(f"error: {error}; check the path and its permissions", file=sys.stderr)
+    return 2
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,113 @@
+"""Writes a release's workspace with the absolute paths that upstream's training code wants."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from audit.auditor import PROVENANCE, audit_release, read_provenance
+from builders.omini_360.workspace import Tables, write_tables
+from manifests.json_files import write_json
+from manifests.manifest import manifest_digest
+from manifests.tables import read_model, read_rows
+from schemas.errors import EarmarkError, InputError
+from schemas.omini_360 import layout
+from schemas.omini_360.rows import (
+    TRAINING_SPLITS,
+    Asset,
+    AuxRow,
+    Episode,
+    PolicyAudit,
+    PolicyRow,
+    Rejection,
+)
+
+M = TypeVar("M", bound=BaseModel)
+_PATH_KEYS = ("panorama", "audio_path", "dry_audio")
+_LINES_SHOWN = 10
+
+
+def export_workspace(release: Path, out: Path, sources: Path | None = None) -> Path:
+    """Write `out` whole or not at all, and return it.
+
+    Waveforms are copied. Panoramas and source audio stay in the release, or in `sources`.
+    """
+    release, out = release.resolve(), out.resolve()
+    sources = sources.resolve() if sources else None
+    _require_free(out, release, sources)
+    _require_audited(release, sources)
+    places = _asset_places(release, sources)
+
+    def resolve(path: str) -> str:
+        return str(out / path if path.startswith(layout.WAVEFORMS) else places[path])
+
+    def rows(paths: Iterable[str], model: type[M]) -> list[M]:
+        found = [row.model_dump() for path in paths for row in read_rows(release / path, model)]
+        return [model.model_validate(_with_paths(row, resolve)) for row in found]
+
+    tables = Tables(
+        episodes=rows(layout.EPISODES.values(), Episode),
+        policy_rows=rows((layout.POLICY.format(split=s) for s in TRAINING_SPLITS), PolicyRow),
+        aux_rows=rows((layout.AUX.format(split=s) for s in TRAINING_SPLITS), AuxRow),
+        rejections=rows([layout.REJECTIONS], Rejection),
+        dropped=read_model(release / layout.POLICY_AUDIT, PolicyAudit).dropped_trajectories,
+    )
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".export-", dir=out.parent) as scratch:
+        draft = Path(scratch, "draft")
+        (draft / layout.WAVEFORMS).mkdir(parents=True)
+        for path in {Path(row.audio_path).relative_to(out) for row in tables.aux_rows}:
+            shutil.copyfile(release / path, draft / path)
+        write_tables(tables, draft)
+        write_json(draft / "export.json", {"manifest_sha256": manifest_digest(release)})
+        draft.rename(out)
+    return out
+
+
+def _require_free(out: Path, release: Path, sources: Path | None) -> None:
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError("already exists; remove it, or choose another --out", out)
+    for folder in filter(None, (release, sources)):
+        if not folder.is_dir():
+            raise InputError("no such folder", folder)
+        if out.is_relative_to(folder):
+            raise InputError(f"lies inside {folder}, which is only read; choose another --out", out)
+
+
+def _require_audited(release: Path, sources: Path | None) -> None:
+    """A fresh audit.json vouches for the rows. The audit also judges every path used here."""
+    if (release / PROVENANCE).is_file():
+        recipe = read_provenance(release).recipe
+        if recipe != "omini-360":
+            raise InputError(f"is a {recipe} release; only omini-360 has a workspace", release)
+    report = audit_release(release, {layout.SOURCES_ROLE: sources} if sources else {}, None, False)
+    if not report.ok:
+        shown = "\n".join(report.as_text().splitlines()[:_LINES_SHOWN])
+        raise EarmarkError(f"{release}: the audit failed, so nothing was exported\n{shown}")
+
+
+def _asset_places(release: Path, sources: Path | None) -> dict[str, Path]:
+    places = {}
+    for asset in read_rows(release / layout.ASSETS, Asset):
+        if asset.included:
+            places[asset.path] = release / asset.path
+        elif sources:
+            places[asset.path] = sources / asset.path.removeprefix(layout.SOURCES)
+        elif asset.kind != "record":
+            remedy = "give the folder that it was built from as --sources"
+            raise InputError(f"does not include its panoramas and audio; {remedy}", release)
+    return places
+
+
+def _with_paths(value: Any, resolve: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {
+            key: resolve(inner) if key in _PATH_KEYS and inner else _with_paths(inner, resolve)
+            for key, inner in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [_with_paths(inner, resolve) for inner in value]
+    return value

@@ -1,0 +1,1 @@
+"""A procedural source tree, for those who have no assets of their own."""

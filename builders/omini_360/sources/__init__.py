@@ -1,0 +1,1 @@
+"""The validating reader of a source tree."""
