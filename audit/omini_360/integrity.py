@@ -1,0 +1,87 @@
+"""What the release says of itself: digests, counts, and the flag that splits are disjoint."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from posixpath import basename, dirname
+
+from audit.common import check_disjoint
+from audit.findings import Report
+from audit.omini_360.contents import AUX, POLICY, Contents
+from audit.omini_360.links import named_assets
+from audit.release import Release
+from manifests.tables import read_model
+from schemas.omini_360 import MIN_CLIPS, layout
+from schemas.omini_360.rows import AuxAudit
+
+
+def check_integrity(release: Release, contents: Contents, report: Report) -> None:
+    disjoint = _check_splits(release, contents, report)
+    for asset in contents.assets:
+        if entry := release.files.get(asset.path):
+            stated = (asset.bytes, asset.sha256, asset.blake3)
+            same = stated == (entry.bytes, entry.sha256, entry.blake3)
+            report["bytes.stored"].expect(same, asset.path, f"differs from {layout.ASSETS}")
+    for file, row in contents.auxiliary:
+        if entry := release.files.get(row.audio_path):
+            message = f"{row.id}: waveform_sha256 is not that of its waveform"
+            report["bytes.stored"].expect(entry.sha256 == row.waveform_sha256, file, message)
+    if stored := contents.policy_audit:
+        path = layout.POLICY_AUDIT
+        files = [name for split in POLICY for name in (POLICY[split], layout.EPISODES[split])]
+        _check_digests(release, path, stored.sha256, files, report)
+        rows = Counter(file for file, _ in contents.split_rows)
+        counts = {basename(file): rows[file] for file in files}
+        report["count.stored"].expect(stored.counts == counts, path, f"the counts are {counts}")
+        flag = stored.scene_clip_disjoint
+        message = (
+            f"scene_clip_disjoint is {flag}, and the splits are {'not ' * (not disjoint)}disjoint"
+        )
+        report["split.flag"].expect(flag and disjoint, path, message)
+    for split in AUX:
+        _check_auxiliary(release, contents, split, report)
+
+
+def _check_digests(
+    release: Release, path: str, stored: Mapping[str, str], files: Iterable[str], report: Report
+) -> None:
+    actual = {
+        file.removeprefix(f"{dirname(path)}/"): release.files[file].sha256
+        for file in files
+        if file in release.files
+    }
+    for name in sorted({*stored, *actual}):
+        same = stored.get(name) == actual.get(name)
+        report["bytes.stored"].expect(same, path, f"does not hold the SHA-256 of {name}")
+
+
+def _check_auxiliary(release: Release, contents: Contents, split: str, report: Report) -> None:
+    rows = [row for file, row in contents.auxiliary if file == AUX[split]]
+    accepted, least = len({row.clip_id for row in rows}), MIN_CLIPS[split]
+    message = f"has {accepted} clips, and needs {least}"
+    report["count.clips"].expect(accepted >= least, AUX[split], message)
+    path = layout.AUX_AUDIT.format(split=split)
+    with report["schema.row"].reading(path):
+        stored = read_model(release.file(path), AuxAudit)
+        _check_digests(
+            release, path, stored.sha256, {AUX[split], *(r.audio_path for r in rows)}, report
+        )
+        rejected = sum(r.split == split and r.reason == "no_pair" for r in contents.rejections)
+        found = (len(rows), accepted, rejected)
+        same = found == (stored.rows, stored.accepted_clips, stored.rejected_clips)
+        message = "there are {} rows, {} accepted clips and {} rejected ones".format(*found)
+        report["count.stored"].expect(same, path, message)
+
+
+def _check_splits(release: Release, contents: Contents, report: Report) -> bool:
+    """Return whether scenes and clips are disjoint."""
+    identity = report["split.identity"]
+    for field in ("scene", "clip_id"):
+        members = [(getattr(row, field), row.split, row.id) for _, row in contents.split_rows]
+        check_disjoint(identity, layout.POLICY_AUDIT, field, members)
+    digests = {asset.path: asset.blake3 for asset in contents.assets}
+    digests |= {path: entry.blake3 for path, entry in release.files.items()}
+    uses = [(path, row.split) for _, row, path in named_assets(contents)]
+    uses += [(row.audio_path, row.split) for _, row in contents.auxiliary]
+    held = [(digests.get(path, path), split, path) for path, split in uses]
+    check_disjoint(report["split.content"], layout.ASSETS, "content", held)
+    return not identity.faults
