@@ -1,28 +1,21 @@
 """Derives the labels of a procedural release again from its pixels and samples."""
 
-import colorsys
 import re
 from collections import defaultdict
-from pathlib import Path
-
-import numpy as np
-from PIL import Image
 
 from audit.findings import Report
 from audit.omini_360 import sphere
 from audit.omini_360.auxiliary import winner
 from audit.omini_360.contents import Contents
 from audit.omini_360.listening import FRAME_S, Heard, stretches
+from audit.omini_360.looking import read_picture, recognise
 from audit.omini_360.mixtures import MIN_LIKENESS
 from audit.omini_360.sources import SourceFiles
 from manifests.wav import read_audio
 from schemas.errors import InputError
 from schemas.omini_360.rows import Candidate, Episode
 
-_HUES_DEG = {"red": 0, "yellow": 55, "green": 130, "blue": 225, "purple": 285}
 _QUERIES = {"order": "first|last", "duration": "longer|shorter"}
-_MAX_PIXELS = 4096 * 2048
-_MIN_SHARE = 0.1
 
 
 def check_procedural(files: SourceFiles, contents: Contents, report: Report) -> None:
@@ -45,10 +38,16 @@ def check_procedural(files: SourceFiles, contents: Contents, report: Report) -> 
                 report["signal.episode"].expect(heard == episode.label.target_index, path, message)
     for episodes in by_picture.values():
         with report["signal.picture"].reading(episodes[0].panorama):
-            image = _picture(files.require(episodes[0].panorama))
+            picture = read_picture(files.require(episodes[0].panorama))
             for episode in episodes:
-                message = f"{episode.id}: the labelled place does not show what is asked for"
-                report["signal.picture"].expect(_shows(image, episode), episode.panorama, message)
+                thing = recognise(picture, episode.label)
+                asked = (
+                    episode.instruction if episode.task == "HOS" else "Find the black loudspeaker."
+                )
+                message = f"{episode.id}: its label is on {thing or 'nothing recognisable'}"
+                report["signal.picture"].expect(
+                    asked == f"Find the {thing}.", episode.panorama, message
+                )
 
 
 def _events(
@@ -86,31 +85,3 @@ def _heard_target(episode: Episode, events: list[tuple[float, float]]) -> int | 
         return named[0] if len(named) == 1 else None
     asked = re.findall(rf"\b(?:{_QUERIES[episode.task]})\b", episode.instruction)
     return winner(asked[0], events) if len(asked) == 1 else None
-
-
-def _picture(file: Path) -> Image.Image:
-    try:
-        with Image.open(file, formats=["PNG"]) as image:
-            if image.width * image.height > _MAX_PIXELS:
-                raise InputError(f"is larger than the limit of {_MAX_PIXELS:,} pixels")
-            return image.resize((720, 360), Image.Resampling.NEAREST).convert("RGB")
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError("is not a readable PNG") from error
-
-
-def _shows(image: Image.Image, episode: Episode) -> bool:
-    """Whether the named colour, or a loudspeaker's black, fills enough of the labelled place."""
-    (left, right), (low, high) = sphere.unrolled(*episode.label.yaw), episode.label.pitch
-    columns = np.arange(round(2 * left) + 360, round(2 * right) + 361) % 720
-    patch = np.asarray(image)[round(180 - 2 * high) : round(181 - 2 * low), columns]
-    packed = patch.astype(np.uint32).dot([1 << 16, 1 << 8, 1])
-    wanted = [word for word in re.findall(r"\w+", episode.instruction) if word in _HUES_DEG]
-    matching = 0
-    for colour, pixels in zip(*np.unique(packed, return_counts=True), strict=True):
-        hue, saturation, value = colorsys.rgb_to_hsv(*int(colour).to_bytes(3))
-        if episode.task == "HOS":
-            name = min(_HUES_DEG, key=lambda name: sphere.apart_deg(_HUES_DEG[name], 360 * hue))
-            matching += pixels * (saturation > 0.5 and wanted == [name])
-        else:
-            matching += pixels * (value < 80)
-    return bool(matching > _MIN_SHARE * packed.size)

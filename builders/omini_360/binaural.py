@@ -12,7 +12,7 @@ Samples = NDArray[np.float64]
 LEVEL_DIFFERENCE_DB = 9.0  # between the ears, for a sound straight to one side
 _HEAD_RADIUS_S = 0.0875 / 343
 _REAR_LOSS_DB, _REAR_CORNER_HZ = 6.0, 1500.0
-_FADE_S = 0.004
+_FADE_S, _LONGEST_DELAY_S = 0.004, 0.0007
 
 
 def spatialise(dry: Samples, rate_hz: int, centre: tuple[float, float], rms_db: float) -> Samples:
@@ -27,13 +27,14 @@ def spatialise(dry: Samples, rate_hz: int, centre: tuple[float, float], rms_db: 
     size = 1 << (len(dry) + rate_hz // 50).bit_length()  # so that the delay does not wrap around
     hz = np.fft.rfftfreq(size, 1 / rate_hz)
     treble = hz**2 / (hz**2 + _REAR_CORNER_HZ**2)
-    spectrum = np.fft.rfft(dry, size) * 10 ** (-_REAR_LOSS_DB * rear * treble / 20)
+    # The fade ends early by the longest delay, so that both ears get the whole of the same sound.
+    time_s = np.arange(len(dry)) / rate_hz
+    fade = (np.minimum(time_s, time_s[::-1] - _LONGEST_DELAY_S) / _FADE_S).clip(0, 1)
+    spectrum = np.fft.rfft(dry * fade, size) * 10 ** (-_REAR_LOSS_DB * rear * treble / 20)
     near = np.fft.irfft(spectrum, size)[: len(dry)]
     far = np.fft.irfft(spectrum * np.exp(-2j * np.pi * hz * delay_s), size)[: len(dry)]
     far *= 10 ** (-LEVEL_DIFFERENCE_DB * abs(side) / 20)
-    from_edge = np.minimum(np.arange(len(dry)), np.arange(len(dry))[::-1]) + 1
-    fade = np.minimum(1, from_edge / (_FADE_S * rate_hz))
-    ears = np.stack([far, near] if side > 0 else [near, far], axis=1) * fade[:, None]
+    ears = np.stack([far, near] if side > 0 else [near, far], axis=1)
     return np.asarray(ears * (10 ** (rms_db / 20) / math.sqrt(np.mean(ears**2))))
 
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import product
-from typing import get_args
+from typing import cast, get_args
 
 import numpy as np
 
@@ -86,7 +86,7 @@ def draw_scenes(settings: Settings) -> list[Scene]:
             if task == "HOS":
                 scenes.append(_static(name, "test", starts[n : n + THINGS_A_SCENE]))
             else:
-                scenes.append(_sound(name, "test", sound_tasks[sound_tasks.index(task)], starts[n]))
+                scenes.append(_sound(name, "test", cast(SoundTask, task), starts[n]))
     return scenes
 
 

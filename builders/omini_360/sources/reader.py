@@ -74,14 +74,14 @@ def _holdings(tree: Tree, episode: Episode) -> Iterator[tuple[str, str, str]]:
     yield "clip", episode.clip_id, episode.clip_id
     dry = [candidate.dry_audio for candidate in episode.label.candidates]
     for path in filter(None, [episode.panorama, episode.audio_path, *dry]):
-        yield "content of", path.partition("/")[2], tree.content(path)
+        if content := tree.content(path):
+            yield "content of", path.partition("/")[2], content
 
 
 def _check_references(tree: Tree, placed: Placed) -> None:
     heard: dict[str, tuple[Place, CameraPose | None]] = {}
     for place, episode in placed:
-        if episode.audio_path:
-            content = tree.content(episode.audio_path)
+        if episode.audio_path and (content := tree.content(episode.audio_path)):
             origin, reference = heard.setdefault(content, (place, episode.reference))
             if reference != episode.reference:
                 tree.fault(

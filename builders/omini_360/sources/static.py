@@ -6,8 +6,8 @@ from builders.omini_360.boxes import wrap
 from builders.omini_360.sources.joins import by_key, camera_pose, look_up
 from builders.omini_360.sources.trajectories import Steps
 from builders.omini_360.sources.tree import Place, Tree
-from manifests.documents import read_document
-from manifests.json_files import read_json
+from manifests.json_files import MAX_JSON_BYTES, read_json
+from manifests.text import read_text
 from schemas.errors import InputError, first_few
 from schemas.omini_360 import layout
 from schemas.omini_360.records import Extent, MapEntry, StaticLabel, StaticPublic
@@ -98,7 +98,7 @@ class StaticRecords:
             file = self.tree.record_file(name)
             match read_json(file):
                 case [first, *_]:
-                    line = read_document(file).line_of([0])
+                    line = read_text(file, MAX_JSON_BYTES).partition("{")[0].count("\n") + 1
                     return self.tree.parse(first, Extent, Place(file, line))
             raise InputError("expected a list of one or more annotations", file, 1)
         except InputError as error:

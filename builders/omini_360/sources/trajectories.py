@@ -77,8 +77,12 @@ def _check_identity(
         paths["audio_path"] = tree.media(step.audio_path, "audio", place)
     for name, value in (stated | paths).items():
         expected = getattr(episode, name)
-        is_copy = name in paths and expected and tree.content(value) == tree.content(expected)
-        if value != expected and not is_copy:
+        if name in paths and expected:
+            # A copy under another name will do, and a missing file is a fault already.
+            contents = {tree.content(value), tree.content(expected)}
+            if len(contents) == 1 or None in contents:
+                continue
+        if value != expected:
             tree.fault(
                 place,
                 f"{name} is {value!r}, but episode {episode.id!r} has {expected!r}; "

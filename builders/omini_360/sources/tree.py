@@ -117,10 +117,10 @@ class Tree:
             self._examined.add(content)
         return layout.SOURCES + name
 
-    def content(self, path: str) -> str:
-        """Identify the bytes behind a path that `media` returned."""
+    def content(self, path: str) -> str | None:
+        """Identify the bytes behind a path that `media` returned, if there is such a file."""
         name = path.removeprefix(layout.SOURCES)
-        return self._digest(name).blake3 if name in self.files else path
+        return self._digest(name).blake3 if name in self.files else None
 
     def describe(self, *, included: bool) -> dict[str, SourceFile]:
         """Return each file that was read, by its path in the release."""
