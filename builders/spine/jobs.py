@@ -1,5 +1,6 @@
 """What every Snakemake rule runs: `python -m builders.spine.jobs STAGE RECIPE CONFIG ...`."""
 
+import os
 import sys
 import traceback
 from importlib import import_module
@@ -31,7 +32,8 @@ def run_job(stage: str, recipe: str, config: Path, receipt: Path, *inputs: Path)
 
 def main(stage: str, recipe: str, log: str, *paths: str) -> int:
     try:
-        run_job(stage, recipe, *(Path(path).absolute() for path in paths))
+        # Without the ".." that Snakemake's paths have when `out` lies outside the current folder.
+        run_job(stage, recipe, *(Path(os.path.normpath(Path.cwd() / path)) for path in paths))
     except (EarmarkError, OSError) as error:
         failure = as_message(error)
         announce(failure)
