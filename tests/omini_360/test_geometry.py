@@ -1,13 +1,20 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
+from audit import omini_360
+from audit.findings import Report
 from audit.omini_360 import sphere
+from audit.omini_360.contents import Contents
+from audit.omini_360.policy import check_policy
 from builders.omini_360.boxes import box_target, target_box, wrap
 from builders.omini_360.evaluation.episodes import play
 from builders.omini_360.evaluation.geometry import Action, ActionError, Pose, Target, parse_action
 from builders.omini_360.expert import SEEN_WITHIN_DEG, decide, follow, in_view
-from schemas.omini_360.rows import Label
+from builders.omini_360.policy import draw_wrong_turns, policy_rows
+from schemas.omini_360.rows import Episode, Label
 
 yaws = st.one_of(st.sampled_from([0, 1, 179, 180, 181, 359]), st.integers(0, 359))
 pitches = st.one_of(st.sampled_from([-90, -89, 0, 89, 90]), st.integers(-90, 90))
@@ -38,6 +45,30 @@ def test_the_expert_succeeds_in_time_and_submitting_at_once_does_not(start, targ
     assert sphere.succeeds(decisions[-1].poses[-1], label(target))
     at_once = play(start, target, [Action("submit", *start).block])
     assert (at_once.status == "success") == sphere.succeeds(start, label(target))
+
+
+@settings(max_examples=150)
+@given(poses, targets(), st.booleans(), st.integers(0, 99))
+def test_the_auditor_accepts_the_rows_of_any_episode(start, target, audible, seed):
+    names = dict.fromkeys(("id", "instruction", "panorama", "scene", "clip_id"), "x")
+    episode = Episode(
+        **names,
+        task="HOS",
+        split="train",
+        initial_pose=start._asdict(),
+        audio_path=None,
+        reference=None,
+        label=label(target),
+    ).model_copy(update={"audio_path": "x" if audible else None})
+    rows = policy_rows(episode, [], [turn.block for turn in draw_wrong_turns(episode, seed)])
+    report = Report(Path())
+    report.declare(omini_360.CODES)
+    check_policy(
+        Contents([("", episode)], [("", row) for row in rows], [], [], [], [], None), report
+    )
+    assert {row.supervision_kind for row in rows} == {"expert", "recovery"}
+    assert report["label.expert"].examined >= len(rows)
+    assert not report.findings
 
 
 @given(poses, targets(), targets())

@@ -83,7 +83,8 @@ class Tree:
                 if record := self.parse(value, model, place):
                     found.append((place, record))
         except InputError as error:
-            self.fault(self.place(name, error.line), error.reason)
+            remedy = "; write one JSON object a line" * error.reason.startswith("is not valid JSON")
+            self.fault(self.place(name, error.line), error.reason + remedy)
             self.unreadable = True
         return found
 
