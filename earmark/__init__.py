@@ -1,6 +1,6 @@
 """Rebuild, audit and score audio benchmark datasets."""
 
-from earmark.api import audit, build, score, seal, verify
+from earmark.api import audit, build, export, score, seal, verify
 from schemas.errors import EarmarkError, InputError
 
-__all__ = ["EarmarkError", "InputError", "audit", "build", "score", "seal", "verify"]
+__all__ = ["EarmarkError", "InputError", "audit", "build", "export", "score", "seal", "verify"]

@@ -8,7 +8,7 @@ from audit.snapshot import verify
 from manifests import manifest
 from schemas.errors import EarmarkError, InputError, first_few
 
-__all__ = ["audit", "build", "score", "seal", "verify"]
+__all__ = ["audit", "build", "export", "score", "seal", "verify"]
 
 
 def build(
@@ -26,15 +26,32 @@ def build(
     return run_workflow(config, cores, snakemake_args)
 
 
-def audit(root: str | Path, *, contract: str | Path | None = None, strict: bool = False) -> Report:
+def audit(
+    root: str | Path,
+    *,
+    contract: str | Path | None = None,
+    strict: bool = False,
+    sources: str | Path | None = None,
+) -> Report:
     """Verify a release, then derive its labels and counts again.
 
     `contract` is "published" or a file of expected counts. `strict` also fails on a warning, and
-    on a check that could not run.
+    on a check that could not run. `sources` is the folder that an Omini-360 release was built from.
     """
     from audit.auditor import audit_release
+    from schemas.omini_360.layout import SOURCES_ROLE
 
-    return audit_release(Path(root), {}, contract, strict)
+    if sources and not Path(sources).is_dir():
+        raise InputError("no such folder; correct --sources", sources)
+    inputs = {SOURCES_ROLE: Path(sources).resolve()} if sources else {}
+    return audit_release(Path(root), inputs, contract, strict)
+
+
+def export(release: str | Path, out: str | Path, *, sources: str | Path | None = None) -> Path:
+    """Write an Omini-360 release's workspace with absolute paths, and return its folder."""
+    from builders.omini_360.export import export_workspace
+
+    return export_workspace(Path(release), Path(out), Path(sources) if sources else None)
 
 
 def seal(root: str | Path) -> str:

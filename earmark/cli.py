@@ -20,6 +20,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Sources = Annotated[
+    Path | None, Option(help="The folder from which an Omini-360 release was built.")
+]
 Release = Annotated[Path, Argument(metavar="RELEASE", help="The root folder of a release.")]
 
 
@@ -71,10 +74,11 @@ def audit(
     strict: Annotated[
         bool, Option("--strict", help="Also fail on warnings and skipped checks.")
     ] = False,
+    sources: Sources = None,
     as_json: AsJson = False,
 ) -> None:
     """Verify a release, then derive its labels and counts again."""
-    _conclude(api.audit(release, contract=contract, strict=strict), as_json)
+    _conclude(api.audit(release, contract=contract, strict=strict, sources=sources), as_json)
 
 
 @app.command()
@@ -95,6 +99,16 @@ def score(
     raise typer.Exit(
         api.score(release, predictions, output, strict=strict, scorer_args=context.obj)
     )
+
+
+@app.command()
+def export(
+    release: Release,
+    out: Annotated[Path, Option(help="A new or empty folder.")],
+    sources: Sources = None,
+) -> None:
+    """Write an Omini-360 workspace whose paths resolve on this machine."""
+    print(f"{api.export(release, out, sources=sources)}: exported")
 
 
 def _conclude(report: Report, as_json: bool) -> None:

@@ -1,9 +1,6 @@
 """How the spine sees Omini-360."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
-from builders.spine.recipe import Preparation, Recipe
+from builders.spine.recipe import Preparation, Recipe, shipped_scorer
 from schemas.base import Model
 from schemas.omini_360 import Settings
 
@@ -23,19 +20,12 @@ def _shards(settings: Settings) -> int:
     return 2 + (options.train.clips + options.validation.clips + test_clips) // _CLIPS_A_SHARD
 
 
-def _score(root: Path, predictions: Path, output: Path, strict: bool, extra: Sequence[str]) -> int:
-    from builders.omini_360.evaluation import score
-
-    flags = [f"--root={root}", f"--predictions={predictions}", f"--output={output}"]
-    return score.main([*flags, *(["--strict"] if strict else []), *extra])
-
-
 RECIPE = Recipe(
     title="Omini-360",
     license="cc-by-4.0",
     shard_size=1500,
     render_settings=RenderSettings,
     distributions=lambda settings: {"numpy", "pillow", "scipy", "soundfile"},
-    score=_score,
+    score=shipped_scorer("omini-360"),
     preparation=Preparation(Settings, _shards),
 )

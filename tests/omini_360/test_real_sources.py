@@ -9,11 +9,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from audit.auditor import audit_release
+import earmark
 from builders.omini_360.evaluation.geometry import Pose
 from builders.omini_360.evaluation.messages import PolicyInput, build_messages
 from builders.omini_360.evaluation.views import render_view
-from builders.omini_360.export import export_workspace
 from manifests.tree import fingerprint
 from schemas.errors import EarmarkError, InputError
 from schemas.omini_360 import layout
@@ -74,7 +73,7 @@ def test_99_usable_training_clips_are_refused(real_data, tmp_path):
 
 
 def test_without_sources_their_checks_are_skipped_with_a_reason(small, low_minimum):
-    report = audit_release(small[1], {}, None, False)
+    report = earmark.audit(small[1])
     skipped = {c.code: c.skip_reason for c in report.checks.values() if c.status == "skipped"}
     assert report.ok
     assert skipped.keys() == {"bytes.source", "label.source", "signal.identity"}
@@ -83,12 +82,11 @@ def test_without_sources_their_checks_are_skipped_with_a_reason(small, low_minim
 
 def test_a_changed_source_is_found_and_not_exported(small, low_minimum, tmp_path):
     tree = Path(shutil.copytree(small[0], tmp_path / "moved"))
-    inputs = {layout.SOURCES_ROLE: tree}
-    assert audit_release(small[1], inputs, None, True).ok
+    assert earmark.audit(small[1], strict=True, sources=tree).ok
     shutil.copyfile(tree / "media/train.jpg", tree / "media/validation.jpg")
-    assert codes(audit_release(small[1], inputs, None, False)) == {"bytes.source"}
+    assert codes(earmark.audit(small[1], sources=tree)) == {"bytes.source"}
     with pytest.raises(EarmarkError, match=r"bytes\.source"):
-        export_workspace(small[1], tmp_path / "export", tree)
+        earmark.export(small[1], tmp_path / "export", sources=tree)
     assert [path.name for path in tmp_path.iterdir()] == ["moved"]
 
 
@@ -100,7 +98,7 @@ def test_redistribution_copies_the_media_but_no_absolute_path(small, low_minimum
     name = "media/dog-train.wav"
     assert (release / "sources" / name).read_bytes() == (small[0] / name).read_bytes()
     assert not any(str(small[0]) in file.read_text() for file in release.rglob("*.json*"))
-    assert (export_workspace(release, tmp_path / "export") / layout.POLICY_AUDIT).is_file()
+    assert (earmark.export(release, tmp_path / "export") / layout.POLICY_AUDIT).is_file()
 
 
 def paths_in(value):
@@ -113,7 +111,7 @@ def paths_in(value):
 
 def test_exported_paths_open_from_any_folder(small, low_minimum, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    out = export_workspace(small[1], Path("export"), small[0])
+    out = earmark.export(small[1], Path("export"), sources=small[0])
     monkeypatch.chdir(tmp_path.parent)
     paths = {Path(path) for file in out.rglob("*.jsonl") for path in paths_in(read_jsonl(file))}
     assert {path.suffix for path in paths} == {".jpg", ".wav"}
@@ -128,13 +126,13 @@ def test_exported_paths_open_from_any_folder(small, low_minimum, tmp_path, monke
 def test_export_refuses_what_it_cannot_do_whole(small, low_minimum, tmp_path):
     tree, release = small
     with pytest.raises(InputError, match="--sources"):
-        export_workspace(release, tmp_path / "export")
+        earmark.export(release, tmp_path / "export")
     with pytest.raises(InputError, match="only read"):
-        export_workspace(release, tree / "export", tree)
+        earmark.export(release, tree / "export", sources=tree)
     assert not list(tmp_path.iterdir())
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(InputError, match="already exists"):
-        export_workspace(release, tmp_path, tree)
+        earmark.export(release, tmp_path, sources=tree)
 
 
 def test_views_match_the_real_cube_faces(real_data):

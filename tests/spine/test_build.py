@@ -60,13 +60,14 @@ def test_another_seed_gives_other_audio_and_replaces_the_old_work(out):
 
 
 def test_snakemake_builds_once_and_then_has_nothing_to_do(tmp_path):
-    out = tmp_path / "out"
+    out, cwd = tmp_path / "out", tmp_path / "elsewhere"
+    cwd.mkdir()
     call = ["snakemake", RECIPE, "-s", ROOT / "Snakefile", "--config", "preset=smoke", f"out={out}"]
-    assert run(*call, "--dry-run", cwd=tmp_path).returncode == 0
+    assert run(*call, "--dry-run", cwd=cwd).returncode == 0
     assert not out.exists()
-    assert f"out/releases/{RECIPE}" in run(*call, cwd=tmp_path).stdout
+    assert f"out/releases/{RECIPE}" in run(*call, cwd=cwd).stdout
     before = receipts(out, "*/*.json")
-    assert "Nothing to be done" in run(*call, cwd=tmp_path).stderr
+    assert "Nothing to be done" in run(*call, cwd=cwd).stderr
     assert build(out).returncode == 0
     assert receipts(out, "*/*.json") == before
 
