@@ -9,7 +9,7 @@ from types import ModuleType
 
 from schemas.errors import InputError, did_you_mean
 
-RECIPES = ("rir-bench-hard",)
+RECIPES = ("rir-bench-hard", "dish-bench")
 
 
 def module_name(layer: str, recipe: str, part: str | None = None) -> str:
