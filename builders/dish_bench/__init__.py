@@ -1,0 +1,1 @@
+"""DiSH-Bench: spatial speech scenes heard by several robots, and questions about them."""

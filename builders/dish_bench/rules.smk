@@ -1,0 +1,5 @@
+rule dish_bench:
+    name:
+        "dish-bench"
+    input:
+        released("dish-bench"),

@@ -1,0 +1,75 @@
+"""Where each file of a release lies. Every path, here and in a row, is from the release's root.
+
+    public/<split>/       inputs, prompts, pairs, scenes, views, recordings (.jsonl)
+    private/<split>/      gold, targets, sources (.jsonl), and heads/<recording_id>.wav
+    public/audio/<split>/<recording_id>.wav
+    public/scenes/<room_id>/      mesh.obj, materials.json, semantics.json
+    data/<split>-00000-of-00001.parquet       the index of all questions
+    extensions/kw_asr_v1/public/<split>/      inputs, prompts, pairs
+    extensions/kw_asr_v1/private/<split>/     gold, matches
+    extensions/kw_asr_v1/data/                the index of the extension's questions
+    audit/base_static_v2/         the base release's versions of the files that extending replaces
+
+A part's inputs, prompts, gold and index list the same questions in the same order: by scene, task,
+`query_group_id` and view.
+"""
+
+from typing import Literal, get_args
+
+Split = Literal["test", "train", "validation"]
+SPLITS: tuple[Split, ...] = get_args(Split)
+
+RATE_HZ = 16_000
+CHANNELS = ("W", "Y", "Z", "X")
+HEAD_SAMPLES = 2048
+MAX_RESPONSE_S = 0.8
+"""No room response is longer, so a recording is silent this long after the last speech."""
+MIN_LEAD_IN_S = 0.25
+"""The first human of a scene speaks alone for at least this long."""
+
+BASE = ""
+KW_ASR = "extensions/kw_asr_v1/"
+ARCHIVE = "audit/base_static_v2/"
+ASSET_ROOTS = "public/asset_roots.json"
+ROOTS = {"audio": "public/audio", "scenes": "public/scenes"}
+"""The content of `ASSET_ROOTS`."""
+MAPPING = "private/v1_to_v2_mapping.jsonl"
+"""Only in a revision."""
+REPLACED = (
+    "README.md",
+    "manifest.jsonl",
+    "summary.json",
+    "provenance.json",
+    "audit/package_validation.json",
+)
+"""Extending replaces these and the index."""
+
+
+def public(table: str, split: str, part: str = BASE) -> str:
+    return f"{part}public/{split}/{table}.jsonl"
+
+
+def private(table: str, split: str, part: str = BASE) -> str:
+    return f"{part}private/{split}/{table}.jsonl"
+
+
+def index(split: str, part: str = BASE) -> str:
+    return f"{part}data/{split}-00000-of-00001.parquet"
+
+
+def audio(split: str, recording_id: str) -> str:
+    return f"{ROOTS['audio']}/{split}/{recording_id}.wav"
+
+
+def head(split: str, recording_id: str) -> str:
+    """The start of the first human's response at that receiver. A scene's heads share one gain."""
+    return f"private/{split}/heads/{recording_id}.wav"
+
+
+def room_assets(room_id: str) -> dict[str, str]:
+    folder = f"{ROOTS['scenes']}/{room_id}"
+    return {
+        "mesh": f"{folder}/mesh.obj",
+        "materials": f"{folder}/materials.json",
+        "semantics": f"{folder}/semantics.json",
+    }
