@@ -1,0 +1,1 @@
+"""Score a system on DiSH-Bench. This folder works on its own; see README.md."""
