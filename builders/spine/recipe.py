@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol, cast
 
 from schemas.base import Model
-from schemas.provenance import ModelRecord
+from schemas.provenance import InputRecord, ModelRecord
 from schemas.recipes import module_name, recipe_module
 
 
@@ -58,6 +58,8 @@ class Plan:
     models: Sequence[ModelRecord] = ()
     input_items: Mapping[str, int] = field(default_factory=dict)
     """How many items came from each input, by role."""
+    inputs: Sequence[InputRecord] = ()
+    """Inputs that the recipe describes itself, such as one that is not a path."""
 
 
 @dataclass(frozen=True)

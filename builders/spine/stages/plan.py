@@ -70,6 +70,7 @@ def check_plan(plan: Plan) -> None:
 
 def _describe_inputs(workspace: Workspace, plan: Plan) -> list[InputRecord]:
     values = {key: value for key, value, _ in leaves(workspace.settings)}
+    described = {record.role for record in plan.inputs}
     return [
         InputRecord(
             role=role,
@@ -78,4 +79,5 @@ def _describe_inputs(workspace: Workspace, plan: Plan) -> list[InputRecord]:
             license=values.get(f"{role}_license"),
         )
         for role, path in workspace.input_paths(None).items()
-    ]
+        if role not in described
+    ] + list(plan.inputs)
