@@ -3,7 +3,8 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
@@ -19,6 +20,7 @@ from schemas.faults import describe_faults
 M = TypeVar("M", bound=BaseModel)
 MAX_ROWS = 5_000_000
 MAX_TABLE_BYTES = 1 << 30
+ROW_GROUP = 10_000
 
 
 def parse_row(model: type[M], value: Any, path: str | Path, line: int | None = None) -> M:
@@ -71,18 +73,26 @@ def read_csv(path: Path) -> list[list[str]]:
         raise InputError(f"is not valid CSV: {error}", path, reader.line_num) from error
 
 
-def write_parquet(path: Path, rows: Sequence[M], model: type[M]) -> None:
+def write_parquet(path: Path, rows: Iterable[M], model: type[M]) -> None:
     """The schema comes from the model, so a column of nulls keeps its type."""
     import pyarrow
     from pyarrow import parquet
 
     schema = pyarrow.schema(list(_arrow_type(model)))
-    table = pyarrow.Table.from_pylist([row.model_dump() for row in rows], schema)
-    with replacing(path) as scratch:
-        parquet.write_table(table, scratch, compression="zstd", row_group_size=10_000)
+    records = (row.model_dump() for row in rows)
+    with (
+        replacing(path) as scratch,
+        parquet.ParquetWriter(scratch, schema, compression="zstd") as writer,
+    ):
+        while group := list(islice(records, ROW_GROUP)):
+            writer.write_table(pyarrow.Table.from_pylist(group, schema))
 
 
 def read_parquet(path: Path) -> list[dict[str, Any]]:
+    return list(stream_parquet(path))
+
+
+def stream_parquet(path: Path) -> Iterator[dict[str, Any]]:
     import pyarrow
     from pyarrow import parquet
 
@@ -93,7 +103,8 @@ def read_parquet(path: Path) -> list[dict[str, Any]]:
             if file.metadata.num_rows > MAX_ROWS or size > MAX_TABLE_BYTES:
                 limits = f"{MAX_ROWS:,} rows or {MAX_TABLE_BYTES:,} bytes"
                 raise InputError(f"is past the limit of {limits}", path)
-            return list(file.read(use_threads=False).to_pylist())
+            for batch in file.iter_batches(ROW_GROUP, use_threads=False):
+                yield from batch.to_pylist()
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise InputError(f"is not readable Parquet ({error}); download it again", path) from error
 
