@@ -37,6 +37,8 @@ def parse_response(task: Task, raw_text: str, *, vectors: bool = False) -> Answe
     if len(raw_text) > MAX_ANSWER_CHARS:
         return Failure.TOO_LONG
     text = _unfenced(raw_text.strip())
+    if not text.isascii() and task.kind is not Kind.TEXT:
+        text = " ".join(text.replace("\N{MINUS SIGN}", "-").split())  # typeset numbers
     try:
         value = _DECODER.decode(text)
     except RecursionError:

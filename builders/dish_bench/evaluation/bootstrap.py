@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 CONFIDENCE = 0.95
-_DRAWS_AT_ONCE = 2**19
+# Few enough to stay in the cache, and for BLAS not to start threads that only wait.
+_DRAWS_AT_ONCE = 2**15
 
 
 def ratio_intervals(totals: Floats, weights: Floats, seed: int, resamples: int) -> Floats:

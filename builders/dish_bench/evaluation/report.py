@@ -28,6 +28,7 @@ _TARGET_COLUMNS = (
     *("status", "target", "source_id", "gold", "prediction", "error", "unit", "reference_words"),
 )
 _METRIC_COLUMNS = ("task_id", "slice", "questions", "metric", "value", "numerator", "denominator")
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _FORMULA_STARTS = frozenset("=+-@\t\r\n")
 
 
@@ -126,7 +127,7 @@ def _metric_rows(report: Report) -> Iterator[Sequence[object]]:
 def _shown(answer: Answer, target: int) -> str:
     if isinstance(answer, str):
         # Quoted as JSON, so that the empty answer shows and no text can pass for a formula.
-        return json.dumps(answer, ensure_ascii=False)
+        return _ENCODER.encode(answer)
     point = answer[target]
     return repr(point[0]) if len(point) == 1 else repr(list(point))
 

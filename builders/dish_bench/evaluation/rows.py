@@ -63,6 +63,9 @@ class _Scanner:
             raise self._error(f"the array from line {array_line} never closes; is the file cut?")
 
     def _skip_gap(self) -> str:
+        if self._text.startswith("\n{", self._at):  # nearly every gap
+            self._at, self._line = self._at + 1, self._line + 1
+            return "{"
         while True:
             if gap := _GAP.match(self._text, self._at):
                 self._move_to(gap.end())
