@@ -18,10 +18,10 @@ class PoolOptions(Model):
     """Where the utterances come from."""
 
     corpus: UserPath | None = None
-    """A LibriSpeech tree, a table of audio, text and speaker, or a folder that holds one."""
+    """A folder: a LibriSpeech tree, audio with one table, or a dataset's Parquet files."""
     corpus_license: str | None = None
     """The licence of the corpus or dataset, as a Hub id such as cc-by-4.0."""
-    dataset: str | None = None
+    dataset: str | None = Field(None, pattern=r"^\w[\w.-]*(/\w[\w.-]*)?$")
     """A Hub dataset, read through `datasets`, in place of `corpus`."""
     dataset_config: str | None = None
     dataset_split: str = "test"
@@ -79,8 +79,6 @@ class Options(Model):
     quotas: Quotas = Quotas()
     parent: UserPath | None = None
     """A release to revise: its scenes that meet the guards keep their bytes."""
-    parent_license: str | None = None
-    """The licence of that release, as a Hub id."""
     kw_asr: Annotated[bool, Scope.UNRECORDED] = True
     """False stops at the base release."""
 
@@ -92,6 +90,9 @@ class Options(Model):
             "validation": self.validation_scenes,
         }
         return {split: scenes for split, scenes in sizes.items() if scenes}
+
+    def quotas_of(self, split: Split) -> Quotas:
+        return self.quotas if split == "test" else Quotas()
 
 
 class Settings(Model):

@@ -1,0 +1,57 @@
+"""Whether every scene has the queries that it must, and the split those that its quotas ask."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from audit.dish_bench.groups import Verdict
+from audit.dish_bench.world import World
+from audit.findings import Report
+from schemas.dish_bench import layout
+from schemas.dish_bench.options import Quotas
+from schemas.errors import first_few
+
+_SETS = ("DOA", "C1_SETLOC")
+
+
+def check_coverage(
+    split: str,
+    worlds: Mapping[str, World],
+    verdicts: Sequence[Verdict],
+    quotas: Quotas,
+    extended: bool,
+    report: Report,
+) -> None:
+    path = layout.public("inputs", split)
+    asked: dict[str, Counter[str]] = defaultdict(Counter)
+    drawn: Counter[tuple[str, int]] = Counter()
+    for verdict in verdicts:
+        row = verdict.row
+        if quota := _quota(verdict):
+            drawn[quota, len(worlds[row.scene_id].robots)] += 1
+        else:
+            whom = () if row.task_id in _SETS else verdict.source_ids
+            asked[row.scene_id][
+                " ".join(filter(None, [row.task_id, row.reference_robot_id, *whom]))
+            ] += 1
+
+    for name, world in worlds.items():
+        due = Counter(["C1_SETLOC", *(f"DOA {robot}" for robot in world.robots)])
+        for human in world.humans:
+            due.update([f"C2_REGION_ASR {human}", f"C3_TEXTLOC {human}"])
+            due.update(f"TEXT_DOA {robot} {human}" for robot in world.robots)
+        odd = (due - asked[name]) + (asked[name] - due)
+        report["count.coverage"].expect(not odd, path, f"{name} lacks or repeats {first_few(odd)}")
+    for quota, wanted in quotas:
+        if wanted and (extended or not quota.startswith("kw_")):
+            got = drawn[quota, 2], drawn[quota, 3]
+            message = f"quotas.{quota} is {list(wanted)}, found {list(got)}"
+            report["count.config"].expect(got == wanted, path, message)
+
+
+def _quota(verdict: Verdict) -> str | None:
+    task = verdict.row.task_id
+    if task == "KW_ASR":
+        return f"kw_{verdict.case}"
+    if task in ("RANGE", "DOA_ASR"):
+        return task.lower()
+    return "empty_region" if (task, verdict.case) == ("C2_REGION_ASR", "empty_region") else None

@@ -1,0 +1,130 @@
+"""Adds KW-ASR to a finished base release. It writes no audio and changes no base row."""
+
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+
+from builders.dish_bench.keywords import Script, keyword_counts, keyword_queries
+from builders.dish_bench.package import card_values, headline
+from builders.dish_bench.questions import (
+    Group,
+    Stage,
+    groups_of,
+    question_counts,
+    stage_of,
+    write_questions,
+)
+from builders.dish_bench.recipe import RECIPE
+from builders.dish_bench.stored import dish_provenance, read_scenes
+from builders.dish_bench.text import words
+from builders.spine.card import render_card
+from builders.spine.recipe import Package
+from manifests.files import write_text
+from manifests.manifest import MANIFEST, read_manifest
+from manifests.tables import read_model, stream_parquet, write_jsonl, write_model, write_parquet
+from schemas.dish_bench import Settings, layout, rows
+from schemas.dish_bench.options import Quotas
+from schemas.provenance import Summary
+
+GUIDE = Path(__file__).with_name("kw_asr.md")
+
+
+def extend(settings: Settings, base: Path, root: Path) -> Package:
+    """Only the settings that the base records are read, so a later run gives the same bytes."""
+    options, provenance = settings.options, dish_provenance(base)
+    splits = list(options.split_scenes)
+    replaced = {*layout.REPLACED, *map(layout.index, splits)}
+    for path in [MANIFEST, *(entry.path for entry in read_manifest(base))]:
+        copy_file(base / path, root / (layout.ARCHIVE + path if path in replaced else path))
+
+    summary = read_model(base / "summary.json", Summary)
+    counts, stored = Counter(summary.counts), read_scenes(base)
+    for split in splits:
+        own = [scene for scene in stored if scene.split == split]
+        stages = {s.scene.scene_id: stage_of(s.scene, s.room, s.recordings) for s in own}
+        scripts = [Script.of(s.scene, s.sources) for s in own]
+        counts += write_extension(
+            root, split, scripts, stages, options.quotas_of(split), settings.seed
+        )
+        parts = (layout.index(split, part) for part in (layout.ARCHIVE, layout.KW_ASR))
+        index = chain.from_iterable(stream_parquet(root / path) for path in parts)
+        write_parquet(
+            root / layout.index(split), map(rows.IndexRow.model_validate, index), rows.IndexRow
+        )
+
+    configs = {"default": "", "base_static_v2": layout.ARCHIVE, "kw_asr": layout.KW_ASR}
+    package = Package(
+        counts=counts,
+        configs={
+            name: {split: layout.index(split, part) for split in splits}
+            for name, part in configs.items()
+        },
+        exceptions=[*provenance.exceptions, *empty_cases(counts)],
+        headline=headline(counts, summary.build),
+        build=summary.build,
+        card=card_values(summary.build),
+    )
+    provenance = provenance.model_copy(update={"exceptions": list(package.exceptions)})
+    write_model(root / "provenance.json", provenance)
+    summary = summary.model_copy(update={"counts": dict(sorted(counts.items()))})
+    write_model(root / "summary.json", summary)
+    write_text(root / "README.md", render_card(RECIPE.title, provenance, package))
+    return package
+
+
+def write_extension(
+    root: Path,
+    split: str,
+    scripts: Sequence[Script],
+    stages: Mapping[str, Stage],
+    quotas: Quotas,
+    seed: int,
+) -> Counter[str]:
+    """Write one split of the extension, and return what it adds to the counts."""
+    by_case = keyword_queries(scripts, quotas, seed)
+    asks = list(chain.from_iterable(by_case.values()))
+    groups = groups_of(asks, stages)
+    write_questions(root, split, layout.KW_ASR, groups)
+    write_jsonl(root / layout.private("matches", split, layout.KW_ASR), _matches(groups, scripts))
+    copy_file(GUIDE, root / layout.KW_ASR / "README.md")
+    return question_counts(split, asks) + keyword_counts(by_case)
+
+
+def empty_cases(counts: Mapping[str, int]) -> list[str]:
+    found = [
+        f"KW-ASR has no question of the case {case}: none was eligible, or its quota is zero."
+        for case in rows.KEYWORD_CASES
+        if not counts.get(f"kw.case.{case}")
+    ]
+    for message in found:
+        print(f"earmark: note: {message}", file=sys.stderr)
+    return found
+
+
+def copy_file(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, target)
+
+
+def _matches(groups: Sequence[Group], scripts: Sequence[Script]) -> Iterator[rows.Match]:
+    by_scene = {script.scene.scene_id: script for script in scripts}
+    for group in groups:
+        script, phrase = by_scene[group.ask.scene.scene_id], str(group.ask.query.wake_phrase)
+        keyword = words(phrase)
+        case, robots = script.case(keyword), script.matching_robots(keyword)
+        yield rows.Match(
+            query_group_id=group.id,
+            scene_id=script.scene.scene_id,
+            wake_phrase=phrase,
+            case=case,
+            human_utterances=script.matching_humans(keyword),
+            robot_ids=robots,
+            inaudible_view_ids=tuple(
+                view.view_id
+                for view in group.views
+                if case == "robot_only" and len(robots) == 1 and view.robot_ids == robots
+            ),
+        )

@@ -1,0 +1,83 @@
+"""`earmark extend kw-asr`: audits a base release, extends it, audits that, and releases it."""
+
+import shutil
+from contextlib import ExitStack
+from pathlib import Path
+
+from audit.auditor import PROVENANCE, audit_release
+from audit.dish_bench.identity import UPLOAD_PROOF
+from builders.dish_bench.extend import copy_file, extend
+from builders.dish_bench.extend_foreign import extend_foreign
+from builders.dish_bench.stored import dish_provenance
+from builders.spine.promotion import promote, recover
+from builders.spine.stages.audit import audit_and_seal
+from manifests.files import empty_folder, locked
+from manifests.json_files import read_json
+from manifests.manifest import describe_files
+from manifests.tables import parse_row
+from manifests.tree import list_files
+from schemas.dish_bench import Settings, layout
+from schemas.errors import GateError, InputError
+
+NAME = "dish-bench"
+_LINES_SHOWN = 20
+
+
+def extend_release(
+    release: Path, out: Path, utterances: Path | None = None, upload_proof: Path | None = None
+) -> Path:
+    """Return the extended release, OUT/releases/dish-bench. It appears whole or not at all.
+
+    `utterances` is a table of scene, speaker, start_s, end_s and text, for a base from elsewhere.
+    `upload_proof` is the base's, to be archived with its manifest.
+    """
+    base, out = release.resolve(), out.resolve()
+    target, work = out / "releases" / NAME, out / "work" / NAME
+    staging, report_file = work / "extending", out / "reports" / f"{NAME}.audit.json"
+    if out.is_relative_to(base) or base.is_relative_to(staging) or base in target.parents:
+        raise InputError("overlaps the base release; choose another --out", out)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(out / "work" / ".lock", wait=False))
+        except BlockingIOError:
+            raise InputError("another build is running here; wait for it", out) from None
+        recover(target, work)
+        _require_base(base, utterances)
+        stack.callback(shutil.rmtree, staging, ignore_errors=True)
+        empty_folder(staging)
+        if upload_proof:
+            read_json(upload_proof)
+            copy_file(upload_proof, staging / UPLOAD_PROOF)
+        if utterances:
+            extend_foreign(base, utterances, staging, report_file)
+        else:
+            _extend_own(base, staging, report_file)
+        promote(staging, target, work)
+    return target
+
+
+def _require_base(base: Path, utterances: Path | None) -> None:
+    files = list_files(base)
+    if any(path.startswith((layout.KW_ASR, layout.ARCHIVE)) for path in files):
+        raise InputError(
+            "already has KW-ASR; name a base release, as built with dish-bench.kw_asr=false", base
+        )
+    provenance = read_json(base / PROVENANCE) if PROVENANCE in files else None
+    is_ours = isinstance(provenance, dict) and str(provenance.get("built_by")).startswith("Earmark")
+    if is_ours and utterances:
+        raise InputError("has its own transcripts; leave out --utterances", base)
+    if not is_ours and not utterances:
+        raise InputError(
+            "was not built by Earmark, so its transcripts are unknown; give --utterances FILE, a "
+            "table with the columns scene, speaker, start_s, end_s and text",
+            base,
+        )
+
+
+def _extend_own(base: Path, root: Path, report_file: Path) -> None:
+    provenance = dish_provenance(base)
+    if not (report := audit_release(base, {}, None, strict=False)).ok:
+        shown = "\n".join(report.as_text().splitlines()[:_LINES_SHOWN])
+        raise GateError(f"the base release fails its audit, so it was not extended\n{shown}")
+    extend(parse_row(Settings, provenance.config, base / PROVENANCE), base, root)
+    audit_and_seal(root, describe_files(root, list_files(root)), report_file, {})

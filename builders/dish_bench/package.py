@@ -1,0 +1,123 @@
+"""Writes the tables and room assets of the base release."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from builders.dish_bench.counts import describe_speech, scene_counts, speech_use
+from builders.dish_bench.items import Result, Task
+from builders.dish_bench.pool.clips import SYNTHETIC
+from builders.dish_bench.queries import base_queries
+from builders.dish_bench.questions import (
+    Group,
+    groups_of,
+    question_counts,
+    stage_of,
+    write_questions,
+)
+from builders.dish_bench.rooms import write_assets
+from builders.spine.recipe import Package
+from manifests.json_files import write_json
+from manifests.tables import write_jsonl
+from schemas.dish_bench import Settings, layout, rows
+from schemas.errors import first_few
+
+
+def package(settings: Settings, results: Sequence[Result], root: Path) -> Package:
+    options, tasks = settings.options, [result.task for result in results]
+    counts, build = scene_counts(tasks), Counter(speech_use(tasks))
+    for split in options.split_scenes:
+        groups = _write_split(settings, split, [r for r in results if r.task.split == split], root)
+        counts += question_counts(split, (group.ask for group in groups))
+        build["regions_beyond_walls"] += sum(map(_passes_a_wall, groups))
+    for room in {task.scene.room_id: task.room for task in tasks}.values():
+        write_assets(root, room)
+    write_json(root / layout.ASSET_ROOTS, layout.ROOTS)
+    if revisions := [task.revision for task in tasks if task.revision]:
+        write_jsonl(root / layout.MAPPING, revisions)
+    build["synthetic_scenes"] = sum(map(_is_synthetic, tasks))
+    indexes = {str(split): layout.index(split) for split in options.split_scenes}
+    return Package(
+        counts=counts,
+        configs={"default": indexes, "base_static_v2": indexes},
+        exceptions=_exceptions(build, revisions),
+        headline=headline(counts, build),
+        build=build,
+        card=card_values(build),
+    )
+
+
+def headline(counts: Mapping[str, int], build: Mapping[str, int]) -> str:
+    return (
+        f"{counts['questions']:,} questions on {counts['scenes']:,} scenes and "
+        f"{counts['recordings']:,} recordings; {describe_speech(dict(build))}"
+    )
+
+
+def card_values(build: Mapping[str, int]) -> dict[str, object]:
+    return {"build": build, "speech": describe_speech(dict(build))}
+
+
+def _write_split(
+    settings: Settings, split: layout.Split, results: Sequence[Result], root: Path
+) -> list[Group]:
+    options, tasks = settings.options, [result.task for result in results]
+    stages = {r.id: stage_of(r.task.scene, r.task.room, r.recordings) for r in results}
+    asks = base_queries(tasks, options.guards, options.quotas_of(split), settings.seed)
+    groups = groups_of(asks, stages)
+    write_questions(root, split, layout.BASE, groups)
+    write_jsonl(root / layout.public("scenes", split), (task.scene for task in tasks))
+    write_jsonl(
+        root / layout.public("recordings", split), (row for r in results for row in r.recordings)
+    )
+    write_jsonl(
+        root / layout.public("views", split), (view for s in stages.values() for view in s.views)
+    )
+    write_jsonl(root / layout.private("sources", split), (task.sources for task in tasks))
+    write_jsonl(root / layout.private("targets", split), map(_target, groups))
+    return groups
+
+
+def _target(group: Group) -> rows.Target:
+    return rows.Target(
+        query_group_id=group.id,
+        task_id=group.ask.task_id,
+        scene_id=group.ask.scene.scene_id,
+        case="positive" if group.ask.source_ids else "empty_region",
+        source_ids=group.ask.source_ids,
+        view_ids=tuple(view.view_id for view in group.views),
+    )
+
+
+def _passes_a_wall(group: Group) -> bool:
+    region, room = group.ask.query.region, group.stage.room
+    if region is None or room is None:
+        return False
+    bounds = zip(region.min_m, region.max_m, room.semantics.size_m, strict=True)
+    return any(low < 0 or high > side for low, high, side in bounds)
+
+
+def _is_synthetic(task: Task) -> bool:
+    return task.sources.humans[0].utterances[0].corpus_id.startswith(SYNTHETIC)
+
+
+def _exceptions(build: Mapping[str, int], revisions: Sequence[rows.Revision]) -> list[str]:
+    found = [
+        "Rooms are empty shoeboxes, simulated by the image-source method; upstream's rooms and "
+        "simulator are not public.",
+        f"{build['regions_beyond_walls']:,} region boxes extend beyond a wall, the floor or the "
+        "ceiling. They remain geometric query boxes.",
+    ]
+    if build["synthetic_scenes"]:
+        found.append(
+            f"The speech of {build['synthetic_scenes']:,} scenes is synthetic; upstream's is recorded."
+        )
+    if revisions:
+        statuses = Counter(revision.status for revision in revisions)
+        rebuilt = first_few((r.scene_id for r in revisions if r.status == "rebuilt"), 20) or "none"
+        found.append(
+            f"This is a revision: of its scenes {statuses['retained']:,} keep the parent's bytes, "
+            f"{statuses['added']:,} are new, and {statuses['rebuilt']:,} were rebuilt ({rebuilt}). "
+            f"`{layout.MAPPING}` lists each."
+        )
+    return found

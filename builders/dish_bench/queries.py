@@ -1,0 +1,98 @@
+"""The queries of the seven base tasks, and their answers."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from builders.dish_bench import geometry
+from builders.dish_bench.draws import random_for
+from builders.dish_bench.items import Task
+from builders.dish_bench.quotas import Ask, draw
+from builders.dish_bench.scenes import ATTEMPTS, place_human, region_of
+from schemas.dish_bench.options import Guards, Quotas
+from schemas.dish_bench.rows import Human, Point, Query, Robot
+
+DECIMALS = 4
+HUMANS_AN_EMPTY_REGION = 5
+
+
+def base_queries(tasks: Sequence[Task], guards: Guards, quotas: Quotas, seed: int) -> list[Ask]:
+    """Return the queries of one split."""
+    by_task: dict[str, list[Ask]] = defaultdict(list)
+    empty = []
+    for task in tasks:
+        for ask in _world(task, guards, seed):
+            by_task[ask.task_id].append(ask)
+        for robot in task.scene.robots:
+            for ask in _directional(task, robot, guards, seed):
+                by_task[ask.task_id].append(ask)
+        empty += _empty_regions(task, guards, seed)
+    humans = sum(len(task.sources.humans) for task in tasks)
+    return [
+        *draw(by_task.pop("RANGE", []), "range", quotas, seed),
+        *draw(by_task.pop("DOA_ASR", []), "doa_asr", quotas, seed),
+        *draw(empty, "empty_region", quotas, seed, math.ceil(humans / HUMANS_AN_EMPTY_REGION)),
+        *(ask for asks in by_task.values() for ask in asks),
+    ]
+
+
+def transcript(human: Human) -> str:
+    return " ".join(utterance.text for utterance in human.utterances)
+
+
+def _direction(robot: Robot, point: Point) -> geometry.Direction:
+    azimuth_deg, elevation_deg = geometry.direction_deg(robot, point)
+    return round(azimuth_deg, DECIMALS) + 0.0, round(elevation_deg, DECIMALS) + 0.0
+
+
+def _directional(task: Task, robot: Robot, guards: Guards, seed: int) -> Iterator[Ask]:
+    scene, humans, frame = task.scene, task.sources.humans, robot.robot_id
+    playing = {entry.robot_id for entry in scene.playback} - {frame}
+    heard = {human.source_id: human.position_m for human in humans}
+    heard |= {
+        other.robot_id: other.position_m for other in scene.robots if other.robot_id in playing
+    }
+    directions = tuple(_direction(robot, point) for point in heard.values())
+    yield Ask(scene, "DOA", Query(source_count=len(heard)), directions, tuple(heard), frame)
+
+    for human in humans:
+        at, who, text = human.position_m, (human.source_id,), transcript(human)
+        others = [other.position_m for other in humans if other is not human]
+        cue = _direction(robot, at)
+        yield Ask(scene, "TEXT_DOA", Query(transcript=text), cue, who, frame)
+        if sectors := geometry.sectors(robot, at, others, guards.sector_margin_deg):
+            sector = random_for(seed, task.id, "sector", frame, who).choice(sectors)
+            distance_m = round(math.dist(robot.position_m, at), DECIMALS)
+            yield Ask(scene, "RANGE", Query(azimuth_sector_deg=sector), distance_m, who, frame)
+        if geometry.singles_out(robot, cue, at, others, guards.direction_separation_deg):
+            yield Ask(scene, "DOA_ASR", Query(doa_deg=cue), text, who, frame)
+
+
+def _world(task: Task, guards: Guards, seed: int) -> Iterator[Ask]:
+    scene, humans = task.scene, task.sources.humans
+    positions, names = tuple(h.position_m for h in humans), tuple(h.source_id for h in humans)
+    yield Ask(scene, "C1_SETLOC", Query(human_source_count=len(humans)), positions, names)
+    for human in humans:
+        who, text = (human.source_id,), transcript(human)
+        region = region_of(human, task.sources, guards, seed)
+        yield Ask(scene, "C2_REGION_ASR", Query(region=region), text, who)
+        yield Ask(scene, "C3_TEXTLOC", Query(transcript=text), human.position_m, who)
+
+
+def _empty_regions(task: Task, guards: Guards, seed: int) -> Iterable[Ask]:
+    """Draw a box as for one more human, so that neither size nor place shows that it is empty."""
+    size_m = task.room.semantics.size_m
+    robots = [robot.position_m for robot in task.scene.robots]
+    humans = [human.position_m for human in task.sources.humans]
+    regions = []
+    for slot in range(len(humans)):
+        rng = random_for(seed, task.id, "empty", slot)
+        sides_dm = geometry.region_sides_dm(rng)
+        for _ in range(ATTEMPTS):
+            if (point := place_human(size_m, robots, humans, guards, rng)) is None:
+                break
+            region = geometry.region_around(point, sides_dm, humans, guards.region_margin_m, rng)
+            if region and region not in regions:
+                regions.append(region)
+                break
+    return [Ask(task.scene, "C2_REGION_ASR", Query(region=region), "") for region in regions]

@@ -1,0 +1,114 @@
+"""Renders scenes: each source through its room response, at each receiver."""
+
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.signal import fftconvolve
+
+from builders.acoustics.engines import simulate
+from builders.acoustics.room import Request
+from builders.dish_bench import rooms
+from builders.dish_bench.items import Result, Task
+from builders.dish_bench.recipe import RenderSettings
+from manifests.hashing import derive_seed, digest_file, sha256_file
+from manifests.wav import FULL_SCALE, normalise, quantise, read_pcm, write_wav
+from schemas.acoustics import AcousticsOptions
+from schemas.dish_bench import layout
+from schemas.dish_bench.rows import Point, Recording, Robot
+from schemas.errors import GateError
+
+__all__ = ["Result", "Task", "render"]
+
+FADE_SAMPLES = 800
+Signal = NDArray[np.float64]
+
+
+def render(settings: RenderSettings, tasks: Sequence[Task], files: Path) -> Iterator[Result]:
+    # The pool lies beside the shards. A task names clips by content, so it outlives a new pool.
+    pool = partial(_clip, sorted(files.parents[1].glob("prepared-*/files")))
+    for task in tasks:
+        if task.inherited and settings.options.parent:
+            _inherit(task, settings.options.parent, files)
+        else:
+            render_scene(task, pool, settings.acoustics, files)
+        yield Result(id=task.id, task=task, recordings=tuple(_recordings(task, files)))
+
+
+def render_scene(
+    task: Task, clip: Callable[[str], Signal], acoustics: AcousticsOptions, files: Path
+) -> None:
+    robots, opener = task.scene.robots, task.sounds[0].source_id
+    positions = {human.source_id: human.position_m for human in task.sources.humans}
+    positions |= {robot.robot_id: robot.position_m for robot in robots}
+    dry = [clip(sound.clip_blake3) * 10 ** (sound.gain_db / 20) for sound in task.sounds]
+    mixes = np.zeros((len(robots), len(layout.CHANNELS), task.scene.n_samples))
+    heads = []
+    for robot, mix in zip(robots, mixes, strict=True):
+        audible = {sound.source_id for sound in task.sounds} - {robot.robot_id}
+        responses = {
+            name: _response(task, name, positions[name], robot, acoustics) for name in audible
+        }
+        for sound, samples in zip(task.sounds, dry, strict=True):
+            if sound.source_id in audible:
+                wet = fftconvolve(samples[None], responses[sound.source_id], axes=1)
+                mix[:, sound.start_sample : sound.start_sample + wet.shape[1]] += wet
+        heads.append(responses[opener][:, : layout.HEAD_SAMPLES])
+
+    # One gain for the scene, so that levels can be compared between receivers.
+    for place, signals in ((layout.audio, mixes), (layout.head, np.stack(heads))):
+        for robot, pcm in zip(robots, quantise(normalise(signals)), strict=True):
+            path = files / place(task.split, f"{task.id}_{robot.robot_id}")
+            write_wav(path, pcm.T, layout.RATE_HZ)
+
+
+def _response(
+    task: Task, source_id: str, source_m: Point, robot: Robot, acoustics: AcousticsOptions
+) -> Signal:
+    """Return (channels, samples)."""
+    jitter_seed = derive_seed(task.jitter_seed, source_id, robot.robot_id)
+    request = Request(
+        rooms.shoebox(task.room),
+        rooms.engine_point(task.room, source_m),
+        rooms.engine_point(task.room, robot.position_m),
+        layout.RATE_HZ,
+        rooms.response_samples(task.room),
+        ambisonic=True,
+        yaw_deg=rooms.engine_yaw_deg(robot.yaw_deg),
+        jitter_seed=jitter_seed if acoustics.jitter else None,
+    )
+    response = np.ascontiguousarray(simulate(request, acoustics.engine).T)
+    response[:, -FADE_SAMPLES:] *= np.linspace(1, 0, FADE_SAMPLES)
+    return response
+
+
+def _clip(folders: Sequence[Path], digest: str) -> Signal:
+    for folder in folders:
+        if (path := folder / f"{digest}.wav").is_file() and digest_file(path).blake3 == digest:
+            return read_pcm(path, layout.RATE_HZ, 1)[:, 0] / FULL_SCALE
+    raise GateError(f"the speech pool has lost the clip {digest}; delete its prepared-* folders")
+
+
+def _inherit(task: Task, parent: Path, files: Path) -> None:
+    for path, digest in task.inherited.items():
+        (files / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(parent / path, files / path)
+        if digest_file(files / path).blake3 != digest:
+            raise GateError(f"{parent / path}: changed after the plan was made; build again")
+
+
+def _recordings(task: Task, files: Path) -> Iterator[Recording]:
+    for robot in task.scene.robots:
+        name = f"{task.id}_{robot.robot_id}"
+        path = layout.audio(task.split, name)
+        yield Recording(
+            recording_id=name,
+            scene_id=task.id,
+            robot_id=robot.robot_id,
+            path=path,
+            sha256=sha256_file(files / path),
+            n_samples=task.scene.n_samples,
+        )

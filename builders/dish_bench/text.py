@@ -1,0 +1,38 @@
+"""Words as the scorer counts them, and what it means to start with a keyword."""
+
+import re
+import unicodedata
+
+Words = tuple[str, ...]
+_WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)*")
+_APOSTROPHES = str.maketrans(dict.fromkeys("\u2018\u2019\u02bc", "'"))
+_SPOKEN_MARKS = "#%&@/\\*"
+_UNSPOKEN = re.compile(r"\[[^\]]*\]|\{[^}]*\}|\d[.,:]\d")
+
+
+def words(text: str) -> Words:
+    return tuple(_WORD.findall(text.lower()))
+
+
+def starts_with(utterance: Words, keyword: Words) -> bool:
+    return utterance[: len(keyword)] == keyword
+
+
+def contains(text: Words, part: Words) -> bool:
+    return f" {' '.join(part)} " in f" {' '.join(text)} "
+
+
+def tidy(text: str) -> str:
+    """Straighten apostrophes and spaces, which changes nothing that is said."""
+    return " ".join(text.translate(_APOSTROPHES).split())
+
+
+def scoring_fault(text: str) -> str | None:
+    """Say why the scorer's words would not be the ones that are heard, or return None."""
+    for character in text:
+        kind = unicodedata.category(character)[0]
+        if kind in "SMC" or character in _SPOKEN_MARKS or (kind in "LN" and ord(character) > 127):
+            return f"the scorer would drop {character!r}; spell it with the letters a to z"
+    if found := _UNSPOKEN.search(text):
+        return f"the scorer would misread {found[0][:40]!r}; write just the words that are said"
+    return None if words(text) else "the text has no word; write what is said"
