@@ -140,8 +140,8 @@ class GroupAuditor:
         self.report["label.keyword"].expect(
             self.notes.get(row.query_group_id) == expected,
             layout.private("matches", self.split, self.part),
-            f"{row.query_group_id}: {keyword!r} starts utterances of {[*found.humans, *found.robots]}, "
-            f"which is the case {found.case}",
+            f"{row.query_group_id}: {keyword!r} starts utterances of "
+            f"{[*found.humans, *found.robots]}, which is the case {found.case}",
         )
         return found.case
 

@@ -42,7 +42,7 @@ class Heard:
     stray_s: float | None
     """The first moment with sound that no utterance explains."""
     faintest: tuple[float, float]
-    """The level of the faintest start or end of an utterance, in dB below the peak, and its time."""
+    """The faintest start or end of an utterance: its level against the peak in dB, and its time."""
     votes: Sequence[bool]
     """For each later talker, whether its direction is heard more than every decoy."""
 

@@ -18,11 +18,11 @@ from manifests.progress import track
 from schemas.dish_bench.layout import CHANNELS
 
 MAX_ARRIVAL_MISS_SAMPLES = 1.0
-MAX_ARRIVAL_MISS_DEG = 5.0
-MAX_GAIN_MISS = 0.15
-MAX_MISMATCH_DB = 10.0
-MIN_SIGNAL_DB = 20.0
-MIN_EDGE_DB = -55.0
+MAX_ARRIVAL_MISS_DEG = 3.0
+MAX_GAIN_MISS = 0.1
+MAX_MISMATCH_DB = 15.0  # rounding alone gives 0 dB on average, and rarely 6
+MIN_SIGNAL_DB = 25.0
+MIN_EDGE_DB = -50.0
 POOL_RECORDINGS = 20
 MIN_POOL_SHARE = 0.6
 

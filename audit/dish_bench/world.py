@@ -43,7 +43,8 @@ class World:
 
     @cached_property
     def positions(self) -> dict[str, rows.Point]:
-        return {name: one.position_m for name, one in (*self.humans.items(), *self.robots.items())}
+        humans = {name: human.position_m for name, human in self.humans.items()}
+        return humans | {name: robot.position_m for name, robot in self.robots.items()}
 
     @cached_property
     def turns(self) -> list[tuple[float, float, str]]:
@@ -150,7 +151,7 @@ def _check_world(release: Release, world: World, guards: Guards, report: Report)
 
 
 def _scene_faults(world: World, guards: Guards) -> Iterator[str]:
-    for name, point in world.positions.items() if world.room else ():
+    for name, point in world.positions.items():
         if world.room and not all(0 < a < b for a, b in zip(point, world.room.size_m, strict=True)):
             yield f"{name} is outside the room"
     for (one, here), (other, there) in combinations(world.positions.items(), 2):

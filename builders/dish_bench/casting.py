@@ -84,6 +84,8 @@ def cast_splits(
         raise InputError(
             f"each split needs {MAX_HUMANS} speakers of its own, but the pool's {len(people)} "
             f"people leave {len(voices[short[0]])} for {short[0]}. Use a dish-bench.speech.corpus "
-            f"with more speakers, more speech.speakers, or fewer splits{dropped * bool(pool.left_out)}"
+            f"with more speakers, more speech.speakers, or fewer splits"
+            + dropped
+            * bool(pool.left_out)
         )
     return {split: Cast(clips[split], split) for split in scenes}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import product
 from random import Random
 
@@ -13,6 +14,7 @@ _SLACK = 1e-6  # keeps a guard true whichever way another program rounds
 Direction = tuple[float, float]
 
 
+@lru_cache(maxsize=64)
 def as_shown(robot: Robot) -> Robot:
     """The pose that a prompt gives."""
     x, y, z = (round(value, 1) for value in robot.position_m)

@@ -110,7 +110,8 @@ def _exceptions(build: Mapping[str, int], revisions: Sequence[rows.Revision]) ->
     ]
     if build["synthetic_scenes"]:
         found.append(
-            f"The speech of {build['synthetic_scenes']:,} scenes is synthetic; upstream's is recorded."
+            f"Upstream's speech is recorded; that of {build['synthetic_scenes']:,} scenes here "
+            "is synthetic."
         )
     if revisions:
         statuses = Counter(revision.status for revision in revisions)

@@ -34,7 +34,7 @@ def prepare(settings: PoolSettings, shard: int, shards: int, files: Path) -> Non
 def _speak_sentences(settings: PoolSettings, share: slice, files: Path) -> Shard:
     # A supplied take would be labelled with a voice that it is not in.
     options = settings.speech.model_copy(update={"takes_dir": None})
-    studio = Studio(options, options.cache_dir or files.parents[2] / "speech-cache")
+    studio = Studio(options, options.cache_dir)
     made = Shard(clips=[], left_out=[], models=studio.models())
     for index in range(settings.options.speech.utterances)[share]:
         name, text = f"{SYNTHETIC}{index:05d}", grammar.sentence(settings.seed, index)

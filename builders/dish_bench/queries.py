@@ -19,7 +19,7 @@ HUMANS_AN_EMPTY_REGION = 5
 def base_queries(tasks: Sequence[Task], guards: Guards, quotas: Quotas, seed: int) -> list[Ask]:
     """Return the queries of one split."""
     by_task: dict[str, list[Ask]] = defaultdict(list)
-    empty = []
+    empty: list[Ask] = []
     for task in tasks:
         for ask in _world(task, guards, seed):
             by_task[ask.task_id].append(ask)

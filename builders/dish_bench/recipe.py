@@ -1,12 +1,9 @@
 """How the spine sees DiSH-Bench."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
 from pydantic import ConfigDict, Field
 
 from builders.speech.versions import distributions
-from builders.spine.recipe import Preparation, Recipe
+from builders.spine.recipe import Preparation, Recipe, shipped_scorer
 from schemas.acoustics import AcousticsOptions
 from schemas.base import Model, UserPath
 from schemas.dish_bench.options import PoolOptions
@@ -46,20 +43,13 @@ def _distributions(settings: RenderSettings) -> set[str]:
     return {"numba", "pyroomacoustics", "soundfile", *distributions(settings.speech)}
 
 
-def _score(root: Path, predictions: Path, output: Path, strict: bool, extra: Sequence[str]) -> int:
-    from builders.dish_bench.evaluation import score
-
-    paths = [f"--root={root}", f"--predictions={predictions}", f"--output={output}"]
-    return score.main([*paths, *(["--strict"] if strict else []), *extra])
-
-
 RECIPE = Recipe(
     title="DiSH-Bench",
     license="cc-by-4.0",
     shard_size=100,
     render_settings=RenderSettings,
     distributions=_distributions,
-    score=_score,
+    score=shipped_scorer("dish-bench"),
     preparation=Preparation(PoolSettings, _pool_shards),
     is_extended=lambda settings: settings.options.kw_asr,
 )

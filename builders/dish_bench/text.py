@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 Words = tuple[str, ...]
 _WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)*")
@@ -10,6 +11,7 @@ _SPOKEN_MARKS = "#%&@/\\*"
 _UNSPOKEN = re.compile(r"\[[^\]]*\]|\{[^}]*\}|\d[.,:]\d")
 
 
+@lru_cache(maxsize=1 << 16)
 def words(text: str) -> Words:
     return tuple(_WORD.findall(text.lower()))
 
