@@ -1,7 +1,8 @@
 """Can public text alone tell a KW-ASR positive from a no_match? An AUC of 0.5 says no.
 
-A logistic regression sees one question of each query. It is tested by cross-validation, with all
-queries of a scene in one fold, and the interval comes from drawing scenes.
+A logistic regression sees one question of each query, as a model does, and then what only a reader
+of many questions could know. It is tested by cross-validation, with all queries of a scene in one
+fold, and the interval comes from drawing scenes.
 """
 
 import argparse
@@ -34,6 +35,8 @@ class Query:
     ids: tuple[str, str]
     place: int
     """Among the keyword queries of its scene, in the file's order."""
+    siblings: int
+    """How many those are."""
     uses: int
     """Keyword queries in the split that have the same words."""
     seconds: float
@@ -56,6 +59,7 @@ def read_queries(snapshot: Snapshot) -> list[Query]:
     rows = {r.text("query_group_id"): r for r in snapshot.table(EXTENSION, "public", "inputs")}
     keywords = {group: words(row.row("query").text("wake_phrase")) for group, row in rows.items()}
     uses, places, queries = Counter(map(tuple, keywords.values())), Counter[str](), []
+    siblings = Counter(row.text("scene_id") for row in rows.values())
     for group, row in rows.items():
         scene = row.text("scene_id")
         places[scene] += 1
@@ -67,6 +71,7 @@ def read_queries(snapshot: Snapshot) -> list[Query]:
                 prompt=prompts[row.text("sample_id")],
                 ids=(row.text("sample_id"), group),
                 place=places[scene],
+                siblings=siblings[scene],
                 uses=uses[tuple(keywords[group])],
                 seconds=scenes[scene].integer("n_samples", 1, 2**31) / 16_000,
                 playback=[words(entry.text("text")) for entry in scenes[scene].rows("playback")],
@@ -89,9 +94,7 @@ def context_features(query: Query) -> Iterator[str]:
     yield f"words {size}"
     yield f"words {size}, played {len(played.intersection(query.keyword))}"
     yield f"starts playback {any(text[:size] == query.keyword for text in query.playback)}"
-    yield f"words {size}, uses {query.uses.bit_length()}"
     yield from (f"playbacks {len(query.playback)}", f"seconds {query.seconds:.0f}")
-    yield f"place {query.place}"
     for number, name in enumerate(query.ids):
         yield from (f"id {number} length {len(name)}", f"id {number} ends {name[-1]}")
 
@@ -102,16 +105,25 @@ def question_features(query: Query) -> Iterator[str]:
     yield from (f"prompt {word}" for word in query.prompt.split())
 
 
-def scene_features(query: Query) -> Iterator[str]:
+def table_features(query: Query) -> Iterator[str]:
+    yield f"place {query.place}"
+    yield f"words {len(query.keyword)}, uses {query.uses.bit_length()}"
+    yield f"queries {query.siblings}, humans {len(query.quoted)}, playbacks {len(query.playback)}"
+
+
+def quote_features(query: Query) -> Iterator[str]:
     size = len(query.keyword)
     yield f"starts a quote {any(text[:size] == query.keyword for text in query.quoted)}"
+    runs = [text[at : at + size] for text in query.quoted for at in range(len(text))]
+    yield f"words {size}, in a quote {query.keyword in runs}"
 
 
 FEATURES: dict[str, Callable[[Query], Iterable[str]]] = {
-    "the keyword": keyword_features,
-    "length, playback, ids, row order": context_features,
-    "both, and the whole prompt": question_features,
-    "other tasks' prompts in the scene": scene_features,
+    "one question: its keyword": keyword_features,
+    "one question: lengths, playback, ids": context_features,
+    "one question: all, with its prompt": question_features,
+    "the table: row order, counts, reuse": table_features,
+    "the scene: what other tasks quote": quote_features,
 }
 
 
@@ -171,9 +183,9 @@ def _measure(options: argparse.Namespace) -> int:
     positives = sum(query.positive for query in queries)
     print(f"Manifest SHA-256: {snapshot.identity().manifest_sha256}")
     print(f"{positives:,} positive and {len(queries) - positives:,} no_match queries")
-    print(f"{'The classifier sees':<36}AUC    95 % interval")
+    print(f"{'The classifier sees':<40}AUC    95 % interval")
     for name, describe in FEATURES.items():
-        print("{:<36}{:.3f}  {:.3f} to {:.3f}".format(name, *separability(queries, describe)))
+        print("{:<40}{:.3f}  {:.3f} to {:.3f}".format(name, *separability(queries, describe)))
     return 0
 
 

@@ -14,13 +14,14 @@ from .bootstrap import Floats
 from .geometry import Point, direction_deg
 
 RATE_HZ = 16_000
-FRAME_SAMPLES = 256
-HOP_SAMPLES = 64
+FRAME_SAMPLES = 128
+"""Short, since the floor's echo follows within milliseconds and pulls every elevation down."""
+HOP_SAMPLES = 32
 BAND_HZ = (300, 6000)
-PAST_FRAMES = (4, 16)
-"""An onset is measured against the loudest of these frames before it."""
-FLOOR_DB = -45
-VOTES = 1000
+PAST_FRAMES = 16
+"""An onset is measured against the loudest of this many frames before it."""
+FLOOR_DB = -60
+VOTES = 500
 KERNEL_DEG = 6
 SEPARATION_DEG = 18
 _FRONT_LEFT_UP = [3, 1, 2]  # of the ACN channels W, Y, Z, X
@@ -48,8 +49,7 @@ def _kernel(cosines: Floats) -> Floats:
 
 def _votes(samples: Floats) -> Floats:
     """Return the unit intensity vectors of the bins with the sharpest onsets."""
-    nearest, furthest = PAST_FRAMES
-    padded = np.pad(samples.T, ((0, 0), (FRAME_SAMPLES + furthest * HOP_SAMPLES, 0)))
+    padded = np.pad(samples.T, ((0, 0), (FRAME_SAMPLES + PAST_FRAMES * HOP_SAMPLES, 0)))
     frames = sliding_window_view(padded, FRAME_SAMPLES, axis=1)[:, ::HOP_SAMPLES]
     window = np.hanning(FRAME_SAMPLES)
     low, high = (hz * FRAME_SAMPLES // RATE_HZ for hz in BAND_HZ)
@@ -58,13 +58,13 @@ def _votes(samples: Floats) -> Floats:
     power = (spectra.real**2 + spectra.imag**2).sum(axis=0)
     if not power.any():
         return np.empty((0, 3))
-    past = np.full_like(power[furthest:], power.max() * 10 ** (FLOOR_DB / 10))
-    for lag in range(nearest, furthest + 1):
-        np.maximum(past, power[furthest - lag : -lag], out=past)
-    rise = (power[furthest:] / past).ravel()
+    past = np.full_like(power[PAST_FRAMES:], power.max() * 10 ** (FLOOR_DB / 10))
+    for lag in range(1, PAST_FRAMES + 1):
+        np.maximum(past, power[PAST_FRAMES - lag : -lag], out=past)
+    rise = (power[PAST_FRAMES:] / past).ravel()
     onsets = np.flatnonzero(rise > 1)
     chosen = onsets[np.argsort(-rise[onsets], kind="stable")[:VOTES]]
-    bins = spectra[:, furthest:].reshape(4, -1)[:, chosen]
+    bins = spectra[:, PAST_FRAMES:].reshape(4, -1)[:, chosen]
     intensity = (bins[0].conj() * bins[_FRONT_LEFT_UP]).real.T
     lengths = np.linalg.norm(intensity, axis=1)
     votes: Floats = intensity[lengths > 0] / lengths[lengths > 0, None]

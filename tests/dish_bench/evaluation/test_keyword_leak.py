@@ -13,7 +13,7 @@ def queries(leaking_share):
         positive = draw.random() < 0.6
         leaks = draw.random() < leaking_share
         keyword = [f"{positive}" if leaks else f"word{draw.randrange(20)}"]
-        yield leak.Query(f"s{number // 2}", positive, keyword, "", ("a", "b"), 1, 1, 5, [], [])
+        yield leak.Query(f"s{number // 2}", positive, keyword, "", ("a", "b"), 1, 2, 1, 5, [], [])
 
 
 @pytest.mark.parametrize(("share", "auc"), [(0, 0.5), (0.3, 1 - 0.7**2 / 2), (1, 1)])

@@ -127,5 +127,5 @@ def test_listening_to_public_files_is_far_better_than_a_constant(release, tmp_pa
         path = tmp_path / f"{method}.jsonl"
         assert baseline.main([method, f"--root={public}", f"--output={path}", "--tasks=DOA"]) == 0
         metrics = scored(release, path.read_bytes(), "--tasks=DOA", "--strict")
-        hits[method] = values(metrics, "DOA")["accuracy_20deg"]
-    assert hits["intensity"] > hits["constant"] + 0.4
+        hits[method] = values(metrics, "DOA")["accuracy_10deg"]
+    assert hits["intensity"] > hits["constant"] + 0.6
