@@ -15,13 +15,13 @@ from builders.dish_bench.parent import Parent, read_parent
 from builders.dish_bench.pool.clips import Pool, read_pool
 from builders.dish_bench.queries import base_queries
 from builders.dish_bench.questions import question_counts
-from builders.dish_bench.rooms import draw_room
+from builders.dish_bench.rooms import draw_room, reference_memory_mb
 from builders.dish_bench.scenes import Outline, draw_scene, guard_fault
 from builders.spine.recipe import Plan
 from manifests.hashing import digest_of
 from schemas.dish_bench import Settings
 from schemas.dish_bench.layout import Split
-from schemas.errors import first_few
+from schemas.errors import InputError, first_few
 from schemas.provenance import InputRecord
 
 THREE_ROBOT_SHARE = 0.2
@@ -41,6 +41,8 @@ def plan_from(settings: Settings, pool: Pool) -> Plan:
     casts = cast_splits(pool, options.split_scenes, seed, parent.people)
     by_split = {split: _scenes(settings, cast, parent) for split, cast in casts.items()}
     tasks = [task for own in by_split.values() for task in own]
+    if settings.acoustics.engine == "pyroomacoustics":
+        _check_budget(tasks, settings.acoustics.reference_budget_mb)
     counts = scene_counts(tasks)
     for split, own in by_split.items():
         quotas = options.quotas_of(split)
@@ -124,6 +126,16 @@ def _starting_alike(
         able = [o.scene_id for o in ordered if o.robots == robots and o.humans > 1]
         chosen.update(able[: max(wanted - have, 0)])
     return chosen
+
+
+def _check_budget(tasks: Sequence[Task], budget_mb: int) -> None:
+    for task in tasks:
+        if task.sounds and (needed_mb := reference_memory_mb(task.room)) > budget_mb:
+            raise InputError(
+                f"{task.scene.room_id}: pyroomacoustics would need {needed_mb:,.0f} MB, over the "
+                f"budget of {budget_mb:,} MB. Raise acoustics.reference_budget_mb, or use the "
+                "default engine"
+            )
 
 
 def _source_utterance(corpus_id: str) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.signal import fftconvolve
 
 from builders.acoustics.engines import simulate
 from builders.acoustics.room import Request
@@ -41,6 +40,8 @@ def render(settings: RenderSettings, tasks: Sequence[Task], files: Path) -> Iter
 def render_scene(
     task: Task, clip: Callable[[str], Signal], acoustics: AcousticsOptions, files: Path
 ) -> None:
+    from scipy.signal import fftconvolve
+
     robots, opener = task.scene.robots, task.sounds[0].source_id
     positions = {human.source_id: human.position_m for human in task.sources.humans}
     positions |= {robot.robot_id: robot.position_m for robot in robots}

@@ -3,8 +3,9 @@
 from itertools import product
 from pathlib import Path
 
+from builders.acoustics import reference
 from builders.acoustics.calibration import eyring_t60_s
-from builders.acoustics.room import OCTAVE_BANDS_HZ, Shoebox
+from builders.acoustics.room import OCTAVE_BANDS_HZ, Request, Shoebox
 from builders.dish_bench.draws import random_for
 from builders.dish_bench.items import Room
 from manifests.files import write_text
@@ -65,6 +66,14 @@ def response_samples(room: Room) -> int:
     mean = sum(area * wall[band] for area, wall in zip(areas, box.absorption, strict=True))
     length_s = _RESPONSE_PER_EYRING * eyring_t60_s(box.size_m, mean / sum(areas))
     return round(min(max(length_s, _MIN_RESPONSE_S), layout.MAX_RESPONSE_S) * layout.RATE_HZ)
+
+
+def reference_memory_mb(room: Room) -> float:
+    """What pyroomacoustics needs for one response; the places in the room make no difference."""
+    request = Request(
+        shoebox(room), (1, 1, 1), (2, 2, 2), layout.RATE_HZ, response_samples(room), True
+    )
+    return reference.memory_bytes(request) / 1e6
 
 
 def write_assets(root: Path, room: Room) -> None:

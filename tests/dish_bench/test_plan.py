@@ -13,6 +13,7 @@ from builders.dish_bench.queries import base_queries
 from builders.dish_bench.questions import question_counts
 from builders.dish_bench.text import scoring_fault, words
 from builders.spine.stages.plan import check_plan
+from schemas.acoustics import AcousticsOptions
 from schemas.errors import InputError
 from tests.dish_bench.cases import NAME, settings, silent_pool
 
@@ -74,6 +75,12 @@ def test_splits_need_speakers_of_their_own():
     with pytest.raises(InputError, match="each split needs 3 speakers"):
         plan_from(settings(train_scenes=5), silent_pool(40))
     check_plan(plan_from(settings(train_scenes=5, validation_scenes=5), silent_pool(400, people=9)))
+
+
+def test_a_room_too_large_for_the_reference_engine():
+    acoustics = AcousticsOptions(engine="pyroomacoustics", reference_budget_mb=10)
+    with pytest.raises(InputError, match="reference_budget_mb"):
+        plan_from(settings().model_copy(update={"acoustics": acoustics}), silent_pool(40))
 
 
 def test_a_guard_cannot_be_loosened():
