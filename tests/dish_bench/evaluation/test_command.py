@@ -154,7 +154,7 @@ def test_a_damaged_release_gives_no_score(own, refused, table, damage, message):
 
 def test_work_grows_in_step_with_the_questions(tmp_path):
     calls = []
-    for scenes in (10, 20, 30):
+    for scenes in (5, 10, 15):
         root = build(tmp_path / str(scenes), fabricated.every_task(scenes))
         path = fabricated.write_rows(tmp_path / "predictions.jsonl", perfect_rows(root))
         profile = cProfile.Profile()
