@@ -31,7 +31,7 @@ def run_job(stage: str, recipe: str, config: Path, receipt: Path, *inputs: Path)
 
 def main(stage: str, recipe: str, log: str, *paths: str) -> int:
     try:
-        run_job(stage, recipe, *(Path(path).absolute() for path in paths))
+        run_job(stage, recipe, *(Path(path).resolve() for path in paths))
     except (EarmarkError, OSError) as error:
         failure = as_message(error)
         announce(failure)
