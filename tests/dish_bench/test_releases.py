@@ -49,6 +49,18 @@ def test_each_config_loads(built, tmp_path):
         assert (root / rows[0]["audio_paths"][0]).is_file()
 
 
+def test_the_cards_example_runs(built, tmp_path, monkeypatch):
+    import datasets
+
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path)
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    monkeypatch.chdir(root := built(NAME))
+    card, names = (root / "README.md").read_text(encoding="utf-8"), {}
+    exec(card.partition("```python\n")[2].partition("```")[0], names)
+    assert names["waveforms"][0].shape == (names["row"]["time_window_samples"][0][1], 4)
+    assert len(names["answer"]) == json.loads(names["row"]["query_json"])["source_count"]
+
+
 def test_extending_later_gives_the_same_bytes(built, tmp_path):
     """The base was also built in another folder, with other shards."""
     base = built(NAME, BASE)
