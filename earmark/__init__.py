@@ -1,6 +1,16 @@
 """Rebuild, audit and score audio benchmark datasets."""
 
-from earmark.api import audit, build, export, score, seal, verify
+from earmark.api import audit, build, export, extend_kw_asr, score, seal, verify
 from schemas.errors import EarmarkError, InputError
 
-__all__ = ["EarmarkError", "InputError", "audit", "build", "export", "score", "seal", "verify"]
+__all__ = [
+    "EarmarkError",
+    "InputError",
+    "audit",
+    "build",
+    "export",
+    "extend_kw_asr",
+    "score",
+    "seal",
+    "verify",
+]

@@ -8,7 +8,7 @@ from audit.snapshot import verify
 from manifests import manifest
 from schemas.errors import EarmarkError, InputError, first_few
 
-__all__ = ["audit", "build", "export", "score", "seal", "verify"]
+__all__ = ["audit", "build", "export", "extend_kw_asr", "score", "seal", "verify"]
 
 
 def build(
@@ -45,6 +45,24 @@ def audit(
         raise InputError("no such folder; correct --sources", sources)
     inputs = {SOURCES_ROLE: Path(sources).resolve()} if sources else {}
     return audit_release(Path(root), inputs, contract, strict)
+
+
+def extend_kw_asr(
+    release: str | Path,
+    out: str | Path,
+    *,
+    utterances: str | Path | None = None,
+    base_proof: str | Path | None = None,
+) -> Path:
+    """Add KW-ASR to a DiSH-Bench base release, and return OUT/releases/dish-bench.
+
+    A base that Earmark did not build needs `utterances`, a table of what its humans say.
+    `base_proof` is a JSON record of the base's upload, to be archived with its manifest.
+    """
+    from builders.dish_bench.extend_release import extend_release
+
+    table, proof = (Path(file) if file else None for file in (utterances, base_proof))
+    return extend_release(Path(release), Path(out), table, proof)
 
 
 def export(release: str | Path, out: str | Path, *, sources: str | Path | None = None) -> Path:

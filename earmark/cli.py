@@ -19,6 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+extend = typer.Typer(help="Add an extension to a finished release.", no_args_is_help=True)
+app.add_typer(extend, name="extend")
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Sources = Annotated[
     Path | None, Option(help="The folder from which an Omini-360 release was built.")
@@ -109,6 +111,22 @@ def export(
 ) -> None:
     """Write an Omini-360 workspace whose paths resolve on this machine."""
     print(f"{api.export(release, out, sources=sources)}: exported")
+
+
+@extend.command("kw-asr")
+def kw_asr(
+    release: Release,
+    out: Annotated[Path, Option(help="Output folder; the release goes under its releases/.")],
+    utterances: Annotated[
+        Path | None, Option(help="For a base from elsewhere: a table of what its humans say.")
+    ] = None,
+    base_proof: Annotated[
+        Path | None, Option(help="A JSON record of the base's upload, to archive.")
+    ] = None,
+) -> None:
+    """Add keyword questions to a DiSH-Bench base release, and audit the result."""
+    folder = api.extend_kw_asr(release, out, utterances=utterances, base_proof=base_proof)
+    print(f"{folder}: extended and audited")
 
 
 def _conclude(report: Report, as_json: bool) -> None:

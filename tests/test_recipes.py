@@ -37,6 +37,13 @@ def test_its_card_says_that_it_is_a_rebuild(built, recipe):
     assert "This is not the upstream dataset" in (built(recipe) / "README.md").read_text()
 
 
+def test_the_example_on_its_card_runs(copy_of, recipe, tmp_path):
+    release = copy_of(recipe)
+    example = re.search(r"```python\n(.*?)```", (release / "README.md").read_text(), re.DOTALL)[1]
+    done = run("python", "-c", example, cwd=release, env={"HF_DATASETS_CACHE": str(tmp_path / "c")})
+    assert done.returncode == 0, done.stderr
+
+
 def test_its_shipped_code_is_the_projects_own(built, recipe):
     code = json.loads((built(recipe) / "provenance.json").read_text())["code"]
     assert code

@@ -1,6 +1,5 @@
 """KW-ASR: wake keywords, whom they match, and the four cases."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from schemas.dish_bench.rows import KEYWORD_CASES, KeywordCase, Query, Scene, So
 
 MAX_KEYWORD_WORDS = 3
 MIN_FURTHER_WORDS = 2
-HUMANS_A_NO_MATCH = 2
+POSITIVE_SHARE = 0.62  # of positives and no_match together, as published
 ATTEMPTS = 50
 
 
@@ -59,6 +58,12 @@ class Script:
     def keywords(self, utterances: Sequence[Words], case: KeywordCase) -> list[Words]:
         return [keyword for keyword in prefixes(utterances) if self.case(keyword) == case]
 
+    @cached_property
+    def positive_keywords(self) -> list[list[Words]]:
+        """The choices of each human utterance that has any."""
+        said = [utterance for own in self.human_words.values() for utterance in own]
+        return [found for one in said if (found := self.keywords([one], "positive"))]
+
     @property
     def ambiguous_keywords(self) -> list[Words]:
         return self.keywords([u for own in self.human_words.values() for u in own], "ambiguous")
@@ -78,22 +83,13 @@ def keyword_queries(
     """Return the queries of one split, by case."""
     # A keyword that matches nobody is drawn as a positive one is, but from any human of the
     # split: so the two kinds have the same lengths and the same vocabulary.
-    donors = [
-        found
-        for script in scripts
-        for utterances in script.human_words.values()
-        if (found := script.keywords(utterances, "positive"))
-    ]
+    donors = [found for script in scripts for found in script.positive_keywords]
     eligible: dict[KeywordCase, list[Ask]] = {case: [] for case in KEYWORD_CASES}
     for script in scripts:
         rng = random_for(seed, script.scene.scene_id, "keywords")
         for keyword in dict.fromkeys(_candidates(script, donors, rng)):
             eligible[script.case(keyword)].append(script.ask(keyword))
-    defaults = {"no_match": math.ceil(len(donors) / HUMANS_A_NO_MATCH)}
-    return {
-        case: draw(asks, f"kw_{case}", quotas, seed, defaults.get(case))
-        for case, asks in eligible.items()
-    }
+    return {case: draw(asks, f"kw_{case}", quotas, seed) for case, asks in eligible.items()}
 
 
 def keyword_counts(by_case: Mapping[KeywordCase, Sequence[Ask]]) -> Counter[str]:
@@ -109,11 +105,17 @@ def keyword_counts(by_case: Mapping[KeywordCase, Sequence[Ask]]) -> Counter[str]
 
 
 def _candidates(script: Script, donors: Sequence[Sequence[Words]], rng: Random) -> Iterator[Words]:
-    """Yield a positive and a no_match for each human, one for each playback, and one ambiguous."""
-    choices = [script.keywords(own, "positive") for own in script.human_words.values()]
-    choices += [script.keywords([words(p.text)], "robot_only") for p in script.scene.playback]
-    yield from (rng.choice(found) for found in [*choices, script.ambiguous_keywords] if found)
-    for _ in script.humans if donors else ():
+    """Yield one keyword for each human utterance, one for each playback, and one ambiguous.
+
+    A coin decides whether an utterance's keyword is its own or matches nobody, so the number of
+    queries in a scene says nothing about their answers.
+    """
+    for own in script.positive_keywords:
+        if rng.random() < POSITIVE_SHARE:
+            yield rng.choice(own)
+            continue
         trials = (rng.choice(rng.choice(donors)) for _ in range(ATTEMPTS))
         if keyword := next((trial for trial in trials if script.case(trial) == "no_match"), None):
             yield keyword
+    choices = [script.keywords([words(p.text)], "robot_only") for p in script.scene.playback]
+    yield from (rng.choice(found) for found in [*choices, script.ambiguous_keywords] if found)

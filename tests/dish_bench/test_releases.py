@@ -11,7 +11,7 @@ from manifests.manifest import read_manifest
 from schemas.dish_bench.rows import KEYWORD_CASES, TASKS
 from schemas.errors import GateError, InputError
 from tests.dish_bench.cases import BASE, NAME, recorded
-from tests.support import codes_after_sealing, edit_jsonl, read_jsonl
+from tests.support import codes_after_sealing, edit_jsonl, read_jsonl, run
 
 KW = "extensions/kw_asr_v1/"
 
@@ -75,6 +75,16 @@ def test_extending_later_gives_the_same_bytes(built, tmp_path):
     assert all(after[f"audit/base_static_v2/{path}"] == before[path] for path in changed)
     with pytest.raises(InputError, match="already has KW-ASR"):
         extend_release(extended, tmp_path / "again")
+
+
+def test_the_command_archives_the_bases_upload_proof(built, tmp_path):
+    (proof := tmp_path / "proof.json").write_text('{"commit": "abc"}')
+    done = run(
+        "earmark", "extend", "kw-asr", built(NAME, BASE), "--out", tmp_path, "--base-proof", proof
+    )
+    assert done.returncode == 0, done.stderr
+    archived = tmp_path / "releases" / NAME / "audit/base_static_v2/upload_proof.json"
+    assert archived.read_bytes() == proof.read_bytes()
 
 
 def test_a_base_that_fails_its_audit_is_not_extended(copy_of, tmp_path):

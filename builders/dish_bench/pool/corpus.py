@@ -117,10 +117,8 @@ def _table(path: Path) -> Iterator[Entry]:
 
 
 def _dataset(name: str, options: PoolOptions) -> Iterator[Entry]:
-    try:
-        import datasets
-    except ImportError as error:
-        raise InputError("reading a dataset needs `pip install datasets`", name) from error
+    import datasets
+
     try:
         rows = datasets.load_dataset(
             name,
