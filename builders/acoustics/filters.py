@@ -1,4 +1,4 @@
-"""The filters around the image sum: band limiting, octave-band mixing and the high-pass."""
+"""The filters around the image sum: band limiting and the high-pass."""
 
 import math
 from functools import cache
@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from builders.acoustics.room import OCTAVE_BANDS_HZ
 from builders.acoustics.simd import compiled
 
 SINC_HALF_WIDTH = 40  # samples
@@ -40,27 +39,6 @@ def half_band_taps() -> NDArray[np.float32]:
 def _portable(taps: NDArray[np.float64]) -> NDArray[np.float32]:
     # numpy's sines and exponentials differ in the last bit between instruction sets.
     return taps.round(8).astype(np.float32)
-
-
-def mix_bands(bands: NDArray[np.float32], rate_hz: int) -> NDArray[np.float32]:
-    """Take each octave from its own signal: (samples, channels, bands) to (samples, channels)."""
-    from scipy import fft
-
-    ringing = rate_hz // 16
-    size = fft.next_fast_len(len(bands) + ringing, real=True)
-    spectra = fft.rfft(bands, size, axis=0)
-    mixed = (spectra * _band_weights(size, rate_hz)[:, None, :]).sum(axis=2)
-    return np.asarray(fft.irfft(mixed, size, axis=0)[: len(bands)])
-
-
-def _band_weights(size: int, rate_hz: int) -> NDArray[np.float32]:
-    """Zero-phase octave bands that sum to one (Antoni, JASA 127, 2010), as (bins, bands)."""
-    frequency_hz = np.arange(size // 2 + 1)[:, None] * (rate_hz / size)
-    centres_hz = np.array(OCTAVE_BANDS_HZ[1:])
-    half_width_hz = centres_hz * (math.sqrt(2) - 1) / 2
-    across = np.clip((frequency_hz - centres_hz / math.sqrt(2)) / half_width_hz, -1, 1)
-    above_edge = np.sin(np.pi / 4 * (across + 1)) ** 2
-    return np.asarray(-np.diff(above_edge, prepend=1.0, append=0.0), dtype=np.float32)
 
 
 def high_pass(response: NDArray[np.float32], rate_hz: int) -> NDArray[np.float64]:

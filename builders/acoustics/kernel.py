@@ -23,9 +23,9 @@ BAND_LANES = 8
 LANES = 4 * BAND_LANES
 FLAT_OVERSAMPLING = 16
 BANDED_OVERSAMPLING = 8
-FLAT_SHELL_SAMPLES = 2048
+FLAT_SHELL_SAMPLES = 4096
 BANDED_SHELL_SAMPLES = 256
-RUN = 256  # images whose delays are computed before they are scattered
+RUN = 1024  # images whose delays are computed before they are scattered
 NOISE_PERIOD = 4096
 
 
@@ -57,6 +57,15 @@ def _noise_at(plane: int, column: int) -> int:
 
 
 @compiled
+def _scatter_pairs(grid: Floats, cells: NDArray[np.int32], weights: Floats, count: int) -> None:
+    for first in range(0, count - 3, 4):  # the compiler would not unroll this
+        for k in range(first, first + 4):
+            add_to(grid, cells[np.uint64(k)], load(weights, 2 * k, 2))
+    for k in range(count - count % 4, count):
+        add_to(grid, cells[k], load(weights, 2 * k, 2))
+
+
+@compiled
 def _add_flat_shell(
     grid: Floats, origin: np.float32, lattice: Lattice, spans: NDArray[np.int64], jitter: Jitter
 ) -> None:
@@ -77,8 +86,7 @@ def _add_flat_shell(
                 late = amplitude * (position - np.float32(np.int32(position)))
                 weights[k + k] = amplitude - late
                 weights[k + k + np.uint64(1)] = late
-            for k in range(count):
-                add_to(grid, cells[k], load(weights, k + k, 2))
+            _scatter_pairs(grid, cells, weights, np.int64(count))
 
 
 @compiled
@@ -142,16 +150,15 @@ def _prefilter_banded(grid: Floats, taps: Floats, halves: Floats, at: int, count
 
 @compiled
 def _halve(between: Floats, on: Floats, taps: Floats, first: int, size: int, lanes: int) -> Floats:
-    """Apply the sinc. `between[n]` lies half a sample before `on[n]`."""
-    response = _aligned_zeros(size + LANES)
+    """Apply the sinc, in place. `between[n]` lies half a sample before `on[n]`."""
     for at in range(first, first + size, LANES):
         value = load(on, at, LANES)
         for tap in range(SINC_HALF_WIDTH):
             before = load(between, at - tap * lanes, LANES)
             after = load(between, at + (tap + 1) * lanes, LANES)
             value = value + splat(taps[tap], LANES) * (before + after)
-        store(response, at - first, value)
-    return response[:size]
+        store(on, at, value)
+    return on[first : first + size]
 
 
 @compiled
@@ -166,7 +173,7 @@ def sum_images(
     # Samples on each side of a shell: for jitter, rounding, and the prefilter's whole length.
     margin = int(jitter.limit / oversampling) + 2 + PREFILTER_SAMPLES
     lead = margin + SINC_HALF_WIDTH
-    grid = _aligned_zeros((shell + 2 * margin + PREFILTER_SAMPLES) * oversampling * lanes)
+    grid = _aligned_zeros((min(shell, n_samples) + 2 * margin + PREFILTER_SAMPLES) * oversampling * lanes)
     halves = _aligned_zeros(2 * (n_samples + 2 * lead + LANES) * lanes).reshape(2, -1)
     spans = np.zeros((2, len(lattice.plane_w)), np.int64)
 

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from builders.acoustics import kernel
-from builders.acoustics.filters import half_band_taps, mix_bands, prefilter_taps
+from builders.acoustics.bands import mix_bands
+from builders.acoustics.filters import half_band_taps, prefilter_taps
 from builders.acoustics.lattice import build_lattice
 from builders.acoustics.room import JITTER_M, OCTAVE_BANDS_HZ, SPEED_OF_SOUND_M_S, Request
 
@@ -39,12 +40,8 @@ def sum_images(request: Request) -> NDArray[np.float32]:
         return lanes[:, None] * np.float32(cells_per_m)
 
     channels = [0, *(1 + np.argsort(axes))] if request.ambisonic else [0]
-    bands = lanes.reshape(n_samples, 4, kernel.BAND_LANES)[:, : len(channels), :-1]
-    if room.air_per_m is not None:
-        # Loss in air depends on distance alone, so it is a gain over time.
-        distance_m = np.arange(n_samples) * (SPEED_OF_SOUND_M_S / request.rate_hz)
-        bands *= np.exp(-0.5 * np.outer(distance_m, room.air_per_m).astype(np.float32))[:, None]
-    mixed = bands[:, :, 0] if room.is_flat else mix_bands(bands, request.rate_hz)
+    bands = lanes.reshape(n_samples, 4, kernel.BAND_LANES)
+    mixed = bands[:, :, 0] if room.is_flat else mix_bands(bands, request.rate_hz, room.air_per_m)
     return mixed[:, channels] * np.float32(cells_per_m)
 
 
