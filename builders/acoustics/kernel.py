@@ -9,15 +9,26 @@ A cell is one float for a flat omnidirectional response, or `LANES` floats: four
 then the lattice's axes u, v, w) of eight bands.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from builders.acoustics.filters import PREFILTER_SAMPLES, SINC_HALF_WIDTH
-from builders.acoustics.lattice import Floats, Lattice
+from builders.acoustics.lattice import BATCH, Floats, Lattice
 from builders.acoustics.room import JITTER_RAMP
-from builders.acoustics.simd import add_to, compiled, load, splat, store, total
+from builders.acoustics.simd import (
+    add_to,
+    clip,
+    compiled,
+    interleave,
+    load,
+    splat,
+    sqrt,
+    store,
+    store_whole,
+    total,
+)
 
 BAND_LANES = 8
 LANES = 4 * BAND_LANES
@@ -26,7 +37,9 @@ BANDED_OVERSAMPLING = 8
 FLAT_SHELL_SAMPLES = 4096
 BANDED_SHELL_SAMPLES = 256
 RUN = 1024  # images whose delays are computed before they are scattered
+LAG = 4 * BATCH
 NOISE_PERIOD = 4096
+ZERO = np.float32(0)
 
 
 class Jitter(NamedTuple):
@@ -45,10 +58,11 @@ def _aligned_zeros(size: int) -> Floats:
 
 
 @compiled
-def _jittered(distance: np.float32, noise: np.float32, jitter: Jitter) -> np.float32:
-    reach = np.float32(JITTER_RAMP) * (distance - jitter.start)
-    reach = reach if reach > 0 else np.float32(0)
-    return distance + noise * (reach if reach < jitter.limit else jitter.limit)
+def _arrivals(squares: Any, w: np.float32, noise: Any, start: np.float32, limit: np.float32) -> Any:
+    """Return the distance of `BATCH` images, and that distance with jitter."""
+    distance = sqrt(squares + splat(w * w, BATCH))
+    reach = splat(np.float32(JITTER_RAMP), BATCH) * (distance - splat(start, BATCH))
+    return distance, distance + noise * clip(reach, splat(ZERO, BATCH), splat(limit, BATCH))
 
 
 @compiled
@@ -57,36 +71,31 @@ def _noise_at(plane: int, column: int) -> int:
 
 
 @compiled
-def _scatter_pairs(grid: Floats, cells: NDArray[np.int32], weights: Floats, count: int) -> None:
-    for first in range(0, count - 3, 4):  # the compiler would not unroll this
-        for k in range(first, first + 4):
-            add_to(grid, cells[np.uint64(k)], load(weights, 2 * k, 2))
-    for k in range(count - count % 4, count):
-        add_to(grid, cells[k], load(weights, 2 * k, 2))
-
-
-@compiled
 def _add_flat_shell(
     grid: Floats, origin: np.float32, lattice: Lattice, spans: NDArray[np.int64], jitter: Jitter
 ) -> None:
     cells = np.empty(RUN, np.int32)
-    weights = np.empty(2 * RUN, np.float32)
-    squares, gains, noise = lattice.column_square, lattice.column_gain.ravel(), jitter.noise
+    weights = _aligned_zeros(2 * RUN)
+    squares, gains, (noise, start, limit) = lattice.column_square, lattice.column_gain, jitter
     for plane, w in enumerate(lattice.plane_w):
-        plane_gain = lattice.plane_gain[plane, 0]
+        plane_gain = splat(lattice.plane_gain[plane, 0], BATCH)
         for first in range(spans[0, plane], spans[1, plane], RUN):
-            count = np.uint64(min(RUN, spans[1, plane] - first))
-            # Unsigned indices need no test for wrapping, so this loop is vectorised.
-            column, drawn = np.uint64(first), np.uint64(_noise_at(plane, first))
-            for k in range(count):
-                distance = np.sqrt(squares[column + k] + w * w)
-                position = _jittered(distance, noise[drawn + k], jitter) - origin
-                cells[k] = np.int32(position)
-                amplitude = plane_gain * gains[column + k] / distance
-                late = amplitude * (position - np.float32(np.int32(position)))
-                weights[k + k] = amplitude - late
-                weights[k + k + np.uint64(1)] = late
-            _scatter_pairs(grid, cells, weights, np.int64(count))
+            count, drawn = min(RUN, spans[1, plane] - first), _noise_at(plane, first)
+            scattered = 0
+            for k in range(0, count, BATCH):
+                square, shift = load(squares, first + k, BATCH), load(noise, drawn + k, BATCH)
+                distance, moved = _arrivals(square, w, shift, start, limit)
+                amplitude = plane_gain * load(gains, first + k, BATCH) / distance
+                late = amplitude * store_whole(cells, k, moved - splat(origin, BATCH))
+                store(weights, 2 * k, interleave(amplitude - late, late))
+                # Scattering an earlier batch keeps the memory ports busy while this one divides.
+                if k >= LAG:
+                    for i in range(BATCH):
+                        j = scattered + i
+                        add_to(grid, cells[np.uint64(j)], load(weights, 2 * j, 2))
+                    scattered += BATCH
+            for j in range(scattered, count):
+                add_to(grid, cells[np.uint64(j)], load(weights, 2 * j, 2))
 
 
 @compiled
@@ -94,27 +103,26 @@ def _add_banded_shell(
     grid: Floats, origin: np.float32, lattice: Lattice, spans: NDArray[np.int64], jitter: Jitter
 ) -> None:
     cells = np.empty(RUN, np.int32)
-    weights = np.empty((5, RUN), np.float32)
+    weights = np.empty((5, RUN + BATCH), np.float32)
+    row = weights.shape[1]
     squares, us, vs = lattice.column_square, lattice.column_u, lattice.column_v
-    gains, noise = lattice.column_gain, jitter.noise
+    gains, (noise, start, limit) = lattice.column_gain, jitter
     for plane, w in enumerate(lattice.plane_w):
         plane_gain = load(lattice.plane_gain, plane * BAND_LANES, BAND_LANES)
         for first in range(spans[0, plane], spans[1, plane], RUN):
-            count = np.uint64(min(RUN, spans[1, plane] - first))
-            column, drawn = np.uint64(first), np.uint64(_noise_at(plane, first))
+            count, drawn = min(RUN, spans[1, plane] - first), _noise_at(plane, first)
+            for k in range(0, count, BATCH):
+                square, shift = load(squares, first + k, BATCH), load(noise, drawn + k, BATCH)
+                distance, moved = _arrivals(square, w, shift, start, limit)
+                spreading = splat(np.float32(1), BATCH) / distance
+                late = spreading * store_whole(cells, k, moved - splat(origin, BATCH))
+                store(weights, k, spreading - late)
+                store(weights, row + k, late)
+                store(weights, 2 * row + k, spreading * load(us, first + k, BATCH))
+                store(weights, 3 * row + k, spreading * load(vs, first + k, BATCH))
+                store(weights, 4 * row + k, spreading * splat(w, BATCH))
             for k in range(count):
-                distance = np.sqrt(squares[column + k] + w * w)
-                position = _jittered(distance, noise[drawn + k], jitter) - origin
-                cells[k] = np.int32(position)
-                spreading = np.float32(1) / distance
-                late = spreading * (position - np.float32(np.int32(position)))
-                weights[0, k] = spreading - late
-                weights[1, k] = late
-                weights[2, k] = spreading * us[column + k]
-                weights[3, k] = spreading * vs[column + k]
-                weights[4, k] = spreading * w
-            for k in range(count):
-                gain = plane_gain * load(gains, np.int64(column + k) * BAND_LANES, BAND_LANES)
+                gain = plane_gain * load(gains, (first + k) * BAND_LANES, BAND_LANES)
                 along_u = splat(weights[2, k], BAND_LANES)
                 along_v = splat(weights[3, k], BAND_LANES)
                 along_w = splat(weights[4, k], BAND_LANES)
@@ -132,7 +140,7 @@ def _add_banded_shell(
 def _prefilter_flat(grid: Floats, taps: Floats, halves: Floats, at: int, count: int) -> None:
     for half in range(2 * count):
         cell = half * (FLAT_OVERSAMPLING // 2)
-        partial = splat(np.float32(0), 8)
+        partial = splat(ZERO, 8)
         for tap in range(0, PREFILTER_SAMPLES * FLAT_OVERSAMPLING, 8):
             partial = partial + load(taps, tap, 8) * load(grid, cell + tap, 8)
         halves[half % 2, at + half // 2] += total(partial)
@@ -142,7 +150,7 @@ def _prefilter_flat(grid: Floats, taps: Floats, halves: Floats, at: int, count: 
 def _prefilter_banded(grid: Floats, taps: Floats, halves: Floats, at: int, count: int) -> None:
     for half in range(2 * count):
         cell = half * (BANDED_OVERSAMPLING // 2)
-        partial = splat(np.float32(0), LANES)
+        partial = splat(ZERO, LANES)
         for tap in range(1, PREFILTER_SAMPLES * BANDED_OVERSAMPLING):
             partial = partial + splat(taps[tap], LANES) * load(grid, (cell + tap) * LANES, LANES)
         add_to(halves, half % 2 * halves.shape[1] + (at + half // 2) * LANES, partial)
@@ -173,7 +181,9 @@ def sum_images(
     # Samples on each side of a shell: for jitter, rounding, and the prefilter's whole length.
     margin = int(jitter.limit / oversampling) + 2 + PREFILTER_SAMPLES
     lead = margin + SINC_HALF_WIDTH
-    grid = _aligned_zeros((min(shell, n_samples) + 2 * margin + PREFILTER_SAMPLES) * oversampling * lanes)
+    grid = _aligned_zeros(
+        (min(shell, n_samples) + 2 * margin + PREFILTER_SAMPLES) * oversampling * lanes
+    )
     halves = _aligned_zeros(2 * (n_samples + 2 * lead + LANES) * lanes).reshape(2, -1)
     spans = np.zeros((2, len(lattice.plane_w)), np.int64)
 

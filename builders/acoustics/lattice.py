@@ -15,10 +15,14 @@ from builders.acoustics.simd import compiled
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
+BATCH = 8  # columns that are read at once
 
 
 class Lattice(NamedTuple):
-    """Offsets run from the receiver to the image. Gains have one column a band."""
+    """Offsets run from the receiver to the image. Gains have one value a band.
+
+    The last `BATCH` columns are padding, infinitely far away.
+    """
 
     column_square: Floats
     column_u: Floats
@@ -91,16 +95,17 @@ def build_lattice(
     v, v_gain = _axis_images(size[1], source[1], receiver[1], reflection[1], radius)
     w, w_gain = _axis_images(size[2], source[2], receiver[2], reflection[2], radius)
     squares, pairs = _sorted_pairs(u, v, radius)
-    column_u = np.empty(len(pairs), np.float32)
-    column_v = np.empty(len(pairs), np.float32)
-    column_gain = np.empty((len(pairs), reflection.shape[2]), np.float32)
+    columns = len(pairs) + BATCH
+    column_square = np.full(columns, np.inf, np.float32)
+    column_u, column_v = np.zeros(columns, np.float32), np.zeros(columns, np.float32)
+    column_gain = np.zeros((columns, reflection.shape[2]), np.float32)
     for column, pair in enumerate(pairs):
         i, j = pair >> 32, pair & 0xFFFFFFFF
-        column_u[column], column_v[column] = u[i], v[j]
+        column_square[column], column_u[column], column_v[column] = squares[column], u[i], v[j]
         for band in range(column_gain.shape[1]):
             column_gain[column, band] = u_gain[i, band] * v_gain[j, band]
     return Lattice(
-        squares.astype(np.float32),
+        column_square,
         column_u,
         column_v,
         column_gain,

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -91,6 +92,42 @@ def _total(_: Any, vector: Any) -> Any:
     return types.float32(vector), emit
 
 
+def _sqrt(_: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        form = ir.FunctionType(vector.llvm, [vector.llvm])
+        name = f"llvm.sqrt.v{vector.width}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, form, name), args)
+
+    return vector(vector), emit
+
+
+def _clip(_: Any, vector: Any, low: Any, high: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value, floor, ceiling = args
+        value = builder.select(builder.fcmp_ordered(">", value, floor), value, floor)
+        return builder.select(builder.fcmp_ordered("<", value, ceiling), value, ceiling)
+
+    return vector(vector, low, high), emit
+
+
+def _store_whole(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        whole = builder.fptosi(args[2], ir.VectorType(_INDEX, vector.width))
+        address = _address(context, builder, signature, args, vector)
+        builder.store(whole, builder.bitcast(address, whole.type.as_pointer()), align=4)
+        return builder.fsub(args[2], builder.sitofp(whole, vector.llvm))
+
+    return vector(array, types.intp, vector), emit
+
+
+def _interleave(_: Any, first: Any, second: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = [lane + side * first.width for lane in range(first.width) for side in (0, 1)]
+        return builder.shuffle_vector(*args, ir.VectorType(_INDEX, len(lanes))(lanes))
+
+    return Vector(2 * first.width)(first, second), emit
+
+
 def _define_operator(symbol: Any, instruction: str) -> None:
     def result_type(left: Any, right: Any) -> Any:
         return left if isinstance(left, Vector) and left == right else None
@@ -103,10 +140,16 @@ def _define_operator(symbol: Any, instruction: str) -> None:
 
 
 _define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
 
 load = intrinsic(prefer_literal=True)(_load)  # load(array, index, width)
 store = intrinsic(_store)  # store(array, index, vector)
 add_to = intrinsic(_add_to)  # add_to(array, index, vector)
 splat = intrinsic(prefer_literal=True)(_splat)  # splat(value, width): the value in every lane
 total = intrinsic(_total)  # total(vector): the sum of its lanes
+sqrt = intrinsic(_sqrt)
+clip = intrinsic(_clip)  # clip(vector, low, high)
+store_whole = intrinsic(_store_whole)  # stores int32 parts as `store` would; returns the fractions
+interleave = intrinsic(_interleave)  # interleave(a, b): a0, b0, a1, b1, ...

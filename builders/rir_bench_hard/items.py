@@ -8,8 +8,8 @@ from builders.spine.recipe import Item
 from schemas.base import Model
 from schemas.rir_bench_hard import Category, Row, Split
 
-LENGTH_T60 = 1.3
-LENGTH_MARGIN_S = 0.05  # the peak may be a reflection, later than the direct sound
+LENGTH_T60 = 1.25
+LENGTH_MARGIN_S = 0.01  # the peak may be a reflection, later than the direct sound
 
 
 class Geometry(Model):
