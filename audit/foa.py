@@ -19,6 +19,7 @@ CONE_DEG = 15.0
 _XYZ = [3, 1, 2]
 _UPSAMPLING = 8
 _FIRST_PEAK = 0.25  # of the largest; a sinc's side lobes reach 0.22
+_MAIN_LOBE = 2.0  # times a side lobe, at least
 _CANDIDATES = 256
 
 
@@ -83,6 +84,9 @@ def first_arrival(response: Array) -> Arrival | None:
         return None
     at = int(np.argmax(level >= _FIRST_PEAK * level.max()))
     at += int(np.argmax(np.diff(level[at:], append=0) < 0))
+    # The ringing of later arrivals can lift a side lobe that high; its main lobe then dwarfs it.
+    while level[at : at + 2 * _UPSAMPLING].max() > _MAIN_LOBE * level[at]:
+        at += int(level[at : at + 2 * _UPSAMPLING].argmax())
     return Arrival(at / _UPSAMPLING, fine[_XYZ, at] / fine[0, at])
 
 

@@ -129,7 +129,9 @@ def test_the_high_pass_is_a_second_order_butterworth_at_50_hz():
 @pytest.mark.parametrize("rate_hz", [8000, 16000, 48000])
 def test_octave_bands_sum_to_one(rate_hz):
     noise = np.random.default_rng(2).standard_normal((9000, 4, 1)).astype(np.float32)
-    assert np.allclose(mix_bands(np.repeat(noise, 8, axis=2), rate_hz, None), noise[:, :, 0], atol=1e-4)
+    assert np.allclose(
+        mix_bands(np.repeat(noise, 8, axis=2), rate_hz, None), noise[:, :, 0], atol=1e-4
+    )
 
 
 def test_the_reference_image_count_is_the_librarys():
