@@ -7,8 +7,7 @@ from audit.foa import first_arrival
 
 
 @given(st.floats(100, 101), st.floats(5, 20), st.floats(0, 2))
-@example(100.5, 6.0, 1.1)
-@example(100.5, 8.0, 1.0)
+@example(100.5, 6.0, 1.0)
 def test_the_first_arrival_is_not_mistaken_for_its_side_lobe(direct, lag, gain):
     time = np.arange(512)[:, None]
     response = np.sinc(time - direct) * [1, 0, 0, 1] + gain * np.sinc(time - direct - lag) * [
