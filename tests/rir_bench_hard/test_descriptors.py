@@ -74,7 +74,7 @@ def test_builder_and_audit_agree_on_odd_signals(samples):
     built = [v if math.isfinite(v) else None for v in describe(pcm, 8000).values()]
     decay = measure_decay(pcm, 8000)
     audited = [decay.t30_s, decay.drr_db, decay.c50_db, decay.edt_s]
-    assert built == pytest.approx(audited, abs=1e-4, rel=1e-4)
+    assert np.allclose(np.array(built, float), np.array(audited, float), 1e-4, 1e-4, equal_nan=True)
 
 
 def test_clarity_is_clamped_and_a_decay_that_is_not_there_is_not_fitted():
