@@ -113,6 +113,10 @@ class Report:
         lines += [*self.notes, f"{self.root}: {verdict}: {tally}, {len(skipped)} not checked"]
         return "\n".join(map(_printable, lines))
 
+    def excerpt(self, lines: int = 20) -> str:
+        """Return the start of the report, for an error message."""
+        return "\n".join(self.as_text().splitlines()[:lines])
+
 
 def _printable(line: str) -> str:
     """A snapshot's own text must not be able to steer the terminal."""

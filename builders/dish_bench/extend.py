@@ -1,6 +1,5 @@
 """Adds KW-ASR to a finished base release. It writes no audio and changes no base row."""
 
-import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,7 +21,7 @@ from builders.dish_bench.stored import dish_provenance, read_scenes
 from builders.dish_bench.text import words
 from builders.spine.card import render_card
 from builders.spine.recipe import Package
-from manifests.files import write_text
+from manifests.files import copy_file, write_text
 from manifests.manifest import MANIFEST, read_manifest
 from manifests.tables import read_model, stream_parquet, write_jsonl, write_model, write_parquet
 from schemas.dish_bench import Settings, layout, rows
@@ -102,11 +101,6 @@ def empty_cases(counts: Mapping[str, int]) -> list[str]:
     for message in found:
         print(f"earmark: note: {message}", file=sys.stderr)
     return found
-
-
-def copy_file(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(source, target)
 
 
 def _matches(groups: Sequence[Group], scripts: Sequence[Script]) -> Iterator[rows.Match]:

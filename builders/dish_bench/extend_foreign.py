@@ -6,9 +6,10 @@ from pathlib import Path
 
 from audit.dish_bench.foreign import SPLIT, check_extension, read_foreign
 from audit.findings import Report
-from builders.dish_bench.extend import copy_file, empty_cases, write_extension
+from builders.dish_bench.extend import empty_cases, write_extension
 from builders.dish_bench.keywords import Script
 from builders.dish_bench.questions import stage_of
+from manifests.files import copy_file
 from manifests.json_files import read_json_lines, write_json
 from manifests.manifest import MANIFEST, Entry, describe_files, write_manifest
 from manifests.tree import list_files

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from audit.auditor import PROVENANCE, audit_release
 from audit.dish_bench.identity import UPLOAD_PROOF
-from builders.dish_bench.extend import copy_file, extend
+from builders.dish_bench.extend import extend
 from builders.dish_bench.extend_foreign import extend_foreign
 from builders.dish_bench.stored import dish_provenance
 from builders.spine.promotion import promote, recover
 from builders.spine.stages.audit import audit_and_seal
-from manifests.files import empty_folder, locked
+from manifests.files import copy_file, empty_folder, locked
 from manifests.json_files import read_json
 from manifests.manifest import describe_files
 from manifests.tables import parse_row
@@ -20,7 +20,6 @@ from schemas.dish_bench import Settings, layout
 from schemas.errors import GateError, InputError
 
 NAME = "dish-bench"
-_LINES_SHOWN = 20
 
 
 def extend_release(
@@ -77,7 +76,7 @@ def _require_base(base: Path, utterances: Path | None) -> None:
 def _extend_own(base: Path, root: Path, report_file: Path) -> None:
     provenance = dish_provenance(base)
     if not (report := audit_release(base, {}, None, strict=False)).ok:
-        shown = "\n".join(report.as_text().splitlines()[:_LINES_SHOWN])
+        shown = report.excerpt()
         raise GateError(f"the base release fails its audit, so it was not extended\n{shown}")
     extend(parse_row(Settings, provenance.config, base / PROVENANCE), base, root)
     audit_and_seal(root, describe_files(root, list_files(root)), report_file, {})

@@ -1,6 +1,5 @@
 """Renders scenes: each source through its room response, at each receiver."""
 
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,6 +12,7 @@ from builders.acoustics.room import Request
 from builders.dish_bench import rooms
 from builders.dish_bench.items import Result, Task
 from builders.dish_bench.recipe import RenderSettings
+from manifests.files import copy_file
 from manifests.hashing import derive_seed, digest_file, sha256_file
 from manifests.wav import FULL_SCALE, normalise, quantise, read_pcm, write_wav
 from schemas.acoustics import AcousticsOptions
@@ -95,8 +95,7 @@ def _clip(folders: Sequence[Path], digest: str) -> Signal:
 
 def _inherit(task: Task, parent: Path, files: Path) -> None:
     for path, digest in task.inherited.items():
-        (files / path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(parent / path, files / path)
+        copy_file(parent / path, files / path)
         if digest_file(files / path).blake3 != digest:
             raise GateError(f"{parent / path}: changed after the plan was made; build again")
 

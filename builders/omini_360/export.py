@@ -85,7 +85,7 @@ def _require_audited(release: Path, sources: Path | None) -> None:
             raise InputError(f"is a {recipe} release; only omini-360 has a workspace", release)
     report = audit_release(release, {layout.SOURCES_ROLE: sources} if sources else {}, None, False)
     if not report.ok:
-        shown = "\n".join(report.as_text().splitlines()[:_LINES_SHOWN])
+        shown = report.excerpt(_LINES_SHOWN)
         raise EarmarkError(f"{release}: the audit failed, so nothing was exported\n{shown}")
 
 

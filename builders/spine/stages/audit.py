@@ -21,8 +21,6 @@ from manifests.manifest import (
 from manifests.tree import list_files
 from schemas.errors import GateError
 
-_LINES_SHOWN = 20
-
 
 def run(workspace: Workspace, receipt: Path, package_receipt: Path) -> None:
     root = receipt.with_name(STAGING)
@@ -51,7 +49,7 @@ def audit_and_seal(
     record = report.as_json() | {"payload_blake3": payload_digest(entries)}
     write_json(report_file, record)
     if not report.ok:
-        shown = "\n".join(report.as_text().splitlines()[:_LINES_SHOWN])
+        shown = report.excerpt()
         raise GateError(
             f"the audit failed, so nothing was released; all findings are in {report_file}\n{shown}"
         )

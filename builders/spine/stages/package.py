@@ -1,6 +1,5 @@
 """Gathers the shards into a staging folder, and adds tables, code, provenance and card."""
 
-import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import cast
@@ -12,7 +11,7 @@ from builders.spine.stages.plan import read_plan
 from builders.spine.stages.render import RESULTS, load_renderer
 from builders.spine.workspace import FILES, PlanRecord, Workspace
 from manifests import receipts
-from manifests.files import empty_folder, write_text
+from manifests.files import copy_file, empty_folder, write_text
 from manifests.hashing import digest_file
 from manifests.tables import read_rows, write_model
 from manifests.tree import list_files
@@ -77,8 +76,7 @@ def _gather(
 
 def _copy(source: Path, paths: Iterable[str], root: Path) -> None:
     for path in paths:
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source / path, root / path)
+        copy_file(source / path, root / path)
 
 
 def _describe(workspace: Workspace, plan: PlanRecord, package: Package, root: Path) -> None:
