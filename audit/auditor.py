@@ -8,9 +8,9 @@ from audit import common
 from audit.contracts import check_contract, load_contract
 from audit.findings import Report
 from audit.release import Release
-from audit.snapshot import check_bytes
+from audit.snapshot import check_bytes, require_listing
 from manifests.json_files import read_json
-from manifests.manifest import REPORT, Entry, payload_digest
+from manifests.manifest import REPORT, Entry, payload_digest, read_manifest
 from manifests.tables import parse_row
 from schemas.errors import InputError
 from schemas.provenance import FORMAT_VERSION, Provenance
@@ -32,8 +32,10 @@ def audit_release(
     root: Path, inputs: Mapping[str, Path], contract: str | Path | None, strict: bool
 ) -> Report:
     report = Report(root, strict=strict)
-    entries, found = check_bytes(report, sha256=True)
-    if PROVENANCE not in {entry.path for entry in entries}:
+    compared = check_bytes(report, require_listing(root), every_digest=True)
+    entries = [entry for entry in read_manifest(root) if entry.path in compared.listed]
+    found = compared.readable
+    if PROVENANCE not in compared.listed:
         raise InputError(
             f"has no {PROVENANCE}, so Earmark did not build it; `earmark verify` checks its bytes",
             root,

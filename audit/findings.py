@@ -61,6 +61,7 @@ class Report:
 
     def __init__(self, root: Path, *, strict: bool = False) -> None:
         self.root = root
+        self.subject = str(root)
         self.strict = strict
         self.checks: dict[str, Check] = {}
         self.notes: list[str] = []
@@ -110,7 +111,7 @@ class Report:
         lines += [f"skipped {check.code} {check.skip_reason}" for check in skipped]
         tally = f"{self.count('passed')} passed, {self.count('failed')} failed"
         verdict = "ok" if self.ok else "NOT OK"
-        lines += [*self.notes, f"{self.root}: {verdict}: {tally}, {len(skipped)} not checked"]
+        lines += [*self.notes, f"{self.subject}: {verdict}: {tally}, {len(skipped)} not checked"]
         return "\n".join(map(_printable, lines))
 
     def excerpt(self, lines: int = 20) -> str:

@@ -1,6 +1,6 @@
 """Rebuild, audit and score audio benchmark datasets."""
 
-from earmark.api import audit, build, export, extend_kw_asr, score, seal, verify
+from earmark.api import audit, build, export, extend_kw_asr, publish, report, score, seal, verify
 from schemas.errors import EarmarkError, InputError
 
 __all__ = [
@@ -10,6 +10,8 @@ __all__ = [
     "build",
     "export",
     "extend_kw_asr",
+    "publish",
+    "report",
     "score",
     "seal",
     "verify",

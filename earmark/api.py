@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from audit import snapshot
 from audit.findings import Report
-from audit.snapshot import verify
 from manifests import manifest
-from schemas.errors import EarmarkError, InputError, first_few
+from manifests.origin import URL_PREFIX, parse_address
+from schemas.errors import InputError
 
-__all__ = ["audit", "build", "export", "extend_kw_asr", "score", "seal", "verify"]
+if TYPE_CHECKING:
+    from earmark.hub.publishing import Publication
 
 
 def build(
@@ -26,6 +29,33 @@ def build(
     return run_workflow(config, cores, snakemake_args)
 
 
+def verify(
+    root: str | Path,
+    *,
+    quick: bool = False,
+    partial: bool = False,
+    strict: bool = False,
+    repo: str | None = None,
+) -> Report:
+    """Compare a folder, or hf://datasets/NAMESPACE/NAME[@REVISION], with its manifest.
+
+    `quick` compares sizes only; `partial` accepts absent files; `strict` refuses extra ones.
+    `repo` is where the folder came from; the Hub's hashes stand in for a manifest that it lacks.
+    """
+    if str(root).startswith(URL_PREFIX):
+        from earmark.hub.remote import verify_remote
+
+        if repo:
+            raise InputError("--repo goes with a folder; leave it out")
+        return verify_remote(parse_address(str(root)), quick=quick, partial=partial, strict=strict)
+    if repo:
+        from earmark.hub.remote import verify_download
+
+        origin = parse_address(repo)
+        return verify_download(Path(root), origin, quick=quick, partial=partial, strict=strict)
+    return snapshot.verify(root, quick=quick, partial=partial, strict=strict)
+
+
 def audit(
     root: str | Path,
     *,
@@ -39,12 +69,56 @@ def audit(
     on a check that could not run. `sources` is the folder that an Omini-360 release was built from.
     """
     from audit.auditor import audit_release
-    from schemas.omini_360.layout import SOURCES_ROLE
 
-    if sources and not Path(sources).is_dir():
-        raise InputError("no such folder; correct --sources", sources)
-    inputs = {SOURCES_ROLE: Path(sources).resolve()} if sources else {}
-    return audit_release(Path(root), inputs, contract, strict)
+    return audit_release(Path(root), _inputs(sources), contract, strict)
+
+
+def publish(
+    release: str | Path,
+    repo_id: str,
+    *,
+    dry_run: bool = False,
+    public: bool = False,
+    tag: str | None = None,
+    overwrite: bool = False,
+    contract: str | Path | None = None,
+    sources: str | Path | None = None,
+    reports: str | Path | None = None,
+) -> "Publication":
+    """Audit a release, and make it the whole of a Hub dataset's `main` in one step.
+
+    `overwrite` accepts a repository that holds something else. The upload proof goes to `reports`.
+    """
+    from earmark.hub.publishing import Request, publish_release
+
+    request = Request(
+        release=Path(release),
+        repo_id=repo_id,
+        dry_run=dry_run,
+        public=public,
+        tag=tag,
+        overwrite=overwrite,
+        contract=contract,
+        inputs=_inputs(sources),
+        reports=Path(reports) if reports else None,
+    )
+    return publish_release(request)
+
+
+def report(
+    release: str | Path,
+    output: str | Path,
+    *,
+    stored_audit: bool = False,
+    sources: str | Path | None = None,
+) -> Report:
+    """Audit a release, write one HTML page on it, and return the audit that the page shows.
+
+    `stored_audit` shows the release's own audit, once its files verify, in place of a new one.
+    """
+    from earmark.page.writing import write_page
+
+    return write_page(Path(release), Path(output), _inputs(sources), stored_audit)
 
 
 def extend_kw_asr(
@@ -87,18 +161,14 @@ def score(
     scorer_args: Sequence[str] = (),
 ) -> int:
     """Run the installed copy of a release's scorer, never its own, and return the exit status."""
-    from audit.auditor import PROVENANCE, read_provenance
-    from builders.spine.recipe import load_recipe
+    from earmark.scoring import score_release
 
-    root = Path(release)
-    if root.is_dir() and not (root / PROVENANCE).is_file():
-        raise InputError(
-            f"has no {PROVENANCE}, so Earmark did not build it; use its own scorer", root
-        )
-    # A score against edited labels would still name this release.
-    if damaged := [f.path for f in verify(root, partial=True).findings if f.severity == "error"]:
-        raise EarmarkError(
-            f"{root}: files differ from the manifest ({first_few(damaged)}); see `earmark verify`"
-        )
-    scorer = load_recipe(read_provenance(root).recipe).score
-    return scorer(root, Path(predictions), Path(output), strict, scorer_args)
+    return score_release(Path(release), Path(predictions), Path(output), strict, scorer_args)
+
+
+def _inputs(sources: str | Path | None) -> dict[str, Path]:
+    from schemas.omini_360.layout import SOURCES_ROLE
+
+    if sources and not Path(sources).is_dir():
+        raise InputError("no such folder; correct --sources", sources)
+    return {SOURCES_ROLE: Path(sources).resolve()} if sources else {}

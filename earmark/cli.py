@@ -25,6 +25,10 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Sources = Annotated[
     Path | None, Option(help="The folder from which an Omini-360 release was built.")
 ]
+Contract = Annotated[
+    str | None,
+    Option(metavar="published|FILE", help="Counts to expect, or all checks for any sealed folder."),
+]
 Release = Annotated[Path, Argument(metavar="RELEASE", help="The root folder of a release.")]
 
 
@@ -58,21 +62,28 @@ def build(
 
 @app.command()
 def verify(
-    snapshot: Annotated[Path, Argument(help="A folder that has a manifest.jsonl.")],
+    snapshot: Annotated[
+        str, Argument(help="A folder, or hf://datasets/NAMESPACE/NAME[@REVISION].")
+    ],
     quick: Annotated[bool, Option("--quick", help="Compare sizes only.")] = False,
     partial: Annotated[bool, Option("--partial", help="Accept absent files.")] = False,
+    repo: Annotated[
+        str | None,
+        Option(
+            metavar="NAMESPACE/NAME[@REVISION]",
+            help="Where it came from. Without a manifest, the Hub's hashes are used.",
+        ),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check a folder's bytes against its manifest."""
-    _conclude(api.verify(snapshot, quick=quick, partial=partial), as_json)
+    """Check a snapshot's bytes against its manifest.jsonl or SHA256SUMS."""
+    _conclude(api.verify(snapshot, quick=quick, partial=partial, repo=repo), as_json)
 
 
 @app.command()
 def audit(
     release: Release,
-    contract: Annotated[
-        str | None, Option(metavar="published|FILE", help="Counts to expect.")
-    ] = None,
+    contract: Contract = None,
     strict: Annotated[
         bool, Option("--strict", help="Also fail on warnings and skipped checks.")
     ] = False,
@@ -111,6 +122,56 @@ def export(
 ) -> None:
     """Write an Omini-360 workspace whose paths resolve on this machine."""
     print(f"{api.export(release, out, sources=sources)}: exported")
+
+
+@app.command()
+def report(
+    release: Release,
+    output: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")],
+    stored_audit: Annotated[
+        bool, Option("--stored-audit", help="Show the release's own audit, not a new one.")
+    ] = False,
+    sources: Sources = None,
+) -> None:
+    """Write one self-contained HTML page: checks, counts, distributions and a few items."""
+    shown = api.report(release, output, stored_audit=stored_audit, sources=sources)
+    print(f"{output}: written" + ("" if shown.ok else "; the release fails its audit"))
+    raise typer.Exit(0 if shown.ok else 1)
+
+
+@app.command()
+def publish(
+    release: Release,
+    repo_id: Annotated[str, Argument(metavar="REPO_ID", help="NAMESPACE/NAME of a dataset.")],
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what would change, and write nothing.")
+    ] = False,
+    public: Annotated[bool, Option("--public", help="Make a new repository public.")] = False,
+    tag: Annotated[
+        str | None, Option(metavar="NAME", help="By default, from the manifest digest.")
+    ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Accept a repository that holds something else.")
+    ] = False,
+    contract: Contract = None,
+    sources: Sources = None,
+    reports: Annotated[
+        Path | None, Option(metavar="DIR", help="The folder for the upload proof.")
+    ] = None,
+) -> None:
+    """Audit a release, then put it on the Hugging Face Hub, whole or not at all."""
+    publication = api.publish(
+        release,
+        repo_id,
+        dry_run=dry_run,
+        public=public,
+        tag=tag,
+        overwrite=overwrite,
+        contract=contract,
+        sources=sources,
+        reports=reports,
+    )
+    print(publication.as_text())
 
 
 @extend.command("kw-asr")

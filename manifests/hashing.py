@@ -2,12 +2,22 @@
 
 import hashlib
 import json
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, Protocol
 
 from blake3 import blake3
 
-CHUNK_BYTES = 1 << 20
+# Small enough that the hash finds in the core's cache what the read put there.
+CHUNK_BYTES = 1 << 18
+Algorithm = Literal["blake3", "sha256", "git_blob"]
+
+
+class _Hash(Protocol):
+    def update(self, data: bytes, /) -> object: ...
+    def hexdigest(self) -> str: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,23 +27,32 @@ class FileDigest:
     sha256: str | None = None
 
 
-def digest_file(path: Path, *, sha256: bool = False) -> FileDigest:
-    """Hash a file in one read, in constant memory."""
-    identity = blake3()
-    second = hashlib.sha256() if sha256 else None
-    size = 0
-    with path.open("rb", buffering=0) as file:
+def hash_file(path: str | Path, algorithms: Sequence[Algorithm]) -> tuple[int, list[str]]:
+    """Return a file's size and digests, from one read, in constant memory."""
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (also takes text, which is quicker)
+        hashes = [_start(algorithm, file.fileno()) for algorithm in algorithms]
+        size = 0
         while chunk := file.read(CHUNK_BYTES):
             size += len(chunk)
-            identity.update(chunk)
-            if second:
-                second.update(chunk)
-    return FileDigest(size, identity.hexdigest(), second.hexdigest() if second else None)
+            for one in hashes:
+                one.update(chunk)
+    return size, [one.hexdigest() for one in hashes]
+
+
+def _start(algorithm: Algorithm, descriptor: int) -> _Hash:
+    if algorithm == "git_blob":
+        header = f"blob {os.fstat(descriptor).st_size}\0"
+        return hashlib.sha1(header.encode(), usedforsecurity=False)
+    return blake3() if algorithm == "blake3" else hashlib.sha256()
+
+
+def digest_file(path: Path, *, sha256: bool = False) -> FileDigest:
+    size, digests = hash_file(path, ("blake3", "sha256") if sha256 else ("blake3",))
+    return FileDigest(size, *digests)
 
 
 def sha256_file(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return hash_file(path, ("sha256",))[1][0]
 
 
 def digest_bytes(data: bytes) -> str:

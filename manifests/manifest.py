@@ -1,17 +1,15 @@
 """manifest.jsonl: the size and digests of every other file in a folder."""
 
 import json
-import os
 import re
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from manifests.files import write_text
 from manifests.hashing import FileDigest, digest_file, digest_of, sha256_file
 from manifests.json_files import read_json_lines
-from manifests.progress import track
+from manifests.threads import map_files
 from manifests.tree import list_files, path_fault
 from schemas.errors import InputError
 
@@ -31,10 +29,7 @@ class Entry:
 
 
 def digest_files(root: Path, paths: Sequence[str], *, sha256: bool) -> list[FileDigest]:
-    """Hash on several threads; both hashes release the interpreter's lock."""
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        digests = pool.map(lambda path: digest_file(root / path, sha256=sha256), paths)
-        return list(track(digests, "Hashing", len(paths)))
+    return map_files(lambda path: digest_file(root / path, sha256=sha256), paths, "Hashing")
 
 
 def describe_files(root: Path, paths: Sequence[str]) -> list[Entry]:

@@ -27,6 +27,10 @@ def path_fault(path: str) -> str | None:
     return None
 
 
+def is_litter(path: str) -> bool:
+    return not _LITTER_NAMES.isdisjoint(path.split("/")) or path.startswith(f"{_LITTER_FOLDER}/")
+
+
 def list_files(root: Path) -> list[str]:
     """Return every entry but folders and litter, sorted. A link to a folder is not followed."""
     if not root.is_dir():

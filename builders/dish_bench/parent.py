@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from audit.snapshot import require_whole
 from builders.dish_bench.items import Task
-from builders.dish_bench.stored import StoredScene, dish_provenance, read_scenes, require_whole
+from builders.dish_bench.stored import StoredScene, dish_provenance, read_scenes
 from manifests.manifest import read_manifest
 from manifests.tree import digest_tree
 from schemas.dish_bench import layout

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from audit.auditor import read_provenance
-from audit.snapshot import verify
 from builders.dish_bench.items import Room
 from manifests.tables import read_model, read_rows
 from schemas.dish_bench import layout, rows
-from schemas.errors import InputError, first_few
+from schemas.errors import InputError
 from schemas.provenance import Provenance
 
 
@@ -20,12 +19,6 @@ class StoredScene:
     sources: rows.Sources
     room: Room
     recordings: list[rows.Recording]
-
-
-def require_whole(root: Path) -> None:
-    if damaged := [f.path for f in verify(root).findings if f.severity == "error"]:
-        message = f"files differ from the manifest ({first_few(damaged)}); see `earmark verify`"
-        raise InputError(message, root)
 
 
 def dish_provenance(root: Path) -> Provenance:
