@@ -19,11 +19,11 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile builders
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile builders earmark
 
 format: .venv/.installed-dev
 	$(BIN)/ruff format .
-	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt Snakefile builders
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt Snakefile builders earmark
 
 schemas: install
 	$(BIN)/python -m schemas.json_schemas

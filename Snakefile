@@ -1,4 +1,4 @@
-# Builds, audits and scores the releases. docs/config.md lists the keys for --config.
+# Builds, audits and publishes the releases. docs/config.md lists the keys for --config.
 
 from snakemake.utils import min_version
 
@@ -14,6 +14,7 @@ build = Build.from_snakemake(config)
 
 include: SOURCE_ROOT / "builders/spine/targets.smk"
 include: SOURCE_ROOT / "builders/spine/rules.smk"
+include: SOURCE_ROOT / "earmark/rules/delivery.smk"
 
 
 for recipe in RECIPES:
@@ -25,6 +26,16 @@ rule all:
     default_target: True
     input:
         [released(recipe) for recipe in build.config.recipes],
+
+
+rule plans:
+    input:
+        lambda wildcards: [build.plan(recipe) for recipe in build.config.recipes],
+
+
+rule publish:
+    input:
+        lambda wildcards: [f"{build.work}/{recipe}/uploaded" for recipe in build.to_publish()],
 
 
 onstart:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from schemas.errors import InputError
+from schemas.errors import InputError, printable
 
 Severity = Literal["error", "warning"]
 Status = Literal["passed", "failed", "skipped"]
@@ -112,13 +112,8 @@ class Report:
         tally = f"{self.count('passed')} passed, {self.count('failed')} failed"
         verdict = "ok" if self.ok else "NOT OK"
         lines += [*self.notes, f"{self.subject}: {verdict}: {tally}, {len(skipped)} not checked"]
-        return "\n".join(map(_printable, lines))
+        return "\n".join(map(printable, lines))
 
     def excerpt(self, lines: int = 20) -> str:
         """Return the start of the report, for an error message."""
         return "\n".join(self.as_text().splitlines()[:lines])
-
-
-def _printable(line: str) -> str:
-    """A snapshot's own text must not be able to steer the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)

@@ -11,9 +11,9 @@ from audit.findings import Report
 from manifests.hashing import Algorithm, hash_file
 from manifests.listings import LISTING_NAMES, Listed, Listing, find_listing
 from manifests.manifest import Entry, describe_files
-from manifests.origin import Address, cache_folder, download_commands
+from manifests.origin import Address, download_commands
 from manifests.threads import map_files
-from manifests.tree import is_litter, list_files, path_fault
+from manifests.tree import is_litter, links_out, list_files, path_fault
 from schemas.errors import InputError, first_few
 
 CODES = ("schema.manifest", "bytes.missing", "bytes.lfs_pointer", "bytes.changed")
@@ -125,7 +125,7 @@ def check_bytes(
     for path in sorted(wrong):
         _explain(report, listed[path], sizes[path])
     # A link to somewhere else is read only while it holds what the list promises.
-    readable = sizes.keys() - {path for path in wrong if _links_out(root, path)}
+    readable = sizes.keys() - {path for path in wrong if links_out(root, path)}
     return Comparison(listed, readable, sorted([*damaged, *wrong]))
 
 
@@ -140,7 +140,7 @@ def files_without_listing(report: Report, reason: str) -> list[Entry]:
         if _size(root, path) is None:
             fault: str | None = _absence(root, path, [path])
         else:
-            fault = "is a link that leaves the folder" if _links_out(root, path) else None
+            fault = "is a link that leaves the folder" if links_out(root, path) else None
         if report["bytes.missing"].expect(not fault, path, str(fault)) and not path_fault(path):
             _expect_no_pointer(report, path)
             readable.append(path)
@@ -214,13 +214,6 @@ def _absence(root: Path, path: str, present: Collection[str]) -> str:
     if (root / path).is_symlink() and not os.path.exists(root / path):  # noqa: PTH110 (on loops)
         return "is a dangling link; download it again, and copy a cache snapshot with `cp -rL`"
     return "is not a regular file; download it again"
-
-
-def _links_out(root: Path, path: str) -> bool:
-    file = root / path
-    return file.is_symlink() and not file.resolve().is_relative_to(
-        cache_folder(root) or root.resolve()
-    )
 
 
 def _respelt(absent: Collection[str], extra: Collection[str]) -> dict[str, str]:

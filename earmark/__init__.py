@@ -1,6 +1,18 @@
 """Rebuild, audit and score audio benchmark datasets."""
 
-from earmark.api import audit, build, export, extend_kw_asr, publish, report, score, seal, verify
+from earmark.api import (
+    audit,
+    build,
+    diff,
+    export,
+    extend_kw_asr,
+    publish,
+    report,
+    reproduce,
+    score,
+    seal,
+    verify,
+)
 from schemas.errors import EarmarkError, InputError
 
 __all__ = [
@@ -8,10 +20,12 @@ __all__ = [
     "InputError",
     "audit",
     "build",
+    "diff",
     "export",
     "extend_kw_asr",
     "publish",
     "report",
+    "reproduce",
     "score",
     "seal",
     "verify",

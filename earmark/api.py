@@ -11,6 +11,7 @@ from manifests.origin import URL_PREFIX, parse_address
 from schemas.errors import InputError
 
 if TYPE_CHECKING:
+    from audit.diff import Diff
     from earmark.hub.publishing import Publication
 
 
@@ -71,6 +72,30 @@ def audit(
     from audit.auditor import audit_release
 
     return audit_release(Path(root), _inputs(sources), contract, strict)
+
+
+def diff(old: str | Path, new: str | Path) -> "Diff":
+    """Compare two folders: their files, and the rows or samples of those that changed."""
+    from audit.diff import compare_folders
+
+    return compare_folders(Path(old), Path(new))
+
+
+def reproduce(
+    release: str | Path,
+    *,
+    sample: int | None = None,
+    seed: int = 0,
+    inputs: Mapping[str, str | Path] | None = None,
+) -> Report:
+    """Rebuild a seeded sample of a release's items from its provenance, and compare the bytes.
+
+    `inputs` has, by role, the files and folders of the user's that the release was built from.
+    """
+    from earmark.reproduction import reproduce_release
+
+    paths = {role: Path(path).expanduser().resolve() for role, path in (inputs or {}).items()}
+    return reproduce_release(Path(release), sample, seed, paths)
 
 
 def publish(

@@ -10,10 +10,10 @@ from typer import Argument, Option
 
 from audit.findings import Report
 from earmark import api
-from schemas.errors import EarmarkError, as_message
+from schemas.errors import EarmarkError, InputError, as_message
 
 app = typer.Typer(
-    help="Rebuild, audit and score audio benchmark datasets.",
+    help="Rebuild, audit, score and publish audio benchmark datasets.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -98,6 +98,36 @@ def audit(
 def seal(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
     """Write manifest.jsonl for any folder."""
     print(f"{folder}: sealed, manifest {api.seal(folder)}")
+
+
+@app.command()
+def diff(old: Path, new: Path, as_json: AsJson = False) -> None:
+    """Compare two releases or any two folders: files, rows by id, and samples."""
+    found = api.diff(old, new)
+    print(json.dumps(found.as_json(), indent=2) if as_json else found.as_text())
+    raise typer.Exit(0 if found.same else 1)
+
+
+@app.command()
+def reproduce(
+    release: Release,
+    sample: Annotated[
+        int | None, Option(min=1, metavar="N", help="Items to rebuild; by default, one job's.")
+    ] = None,
+    seed: Annotated[int, Option(help="Chooses the sample.")] = 0,
+    given: Annotated[
+        list[str] | None,
+        Option("--input", metavar="ROLE=PATH", help="An input that the release was built from."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rebuild a sample of items from the provenance alone, and compare the bytes."""
+    inputs = {}
+    for text in given or []:
+        role, _, inputs[role] = text.partition("=")
+        if not inputs[role]:
+            raise InputError(f"--input {text}: expected ROLE=PATH, with a role of provenance.json")
+    _conclude(api.reproduce(release, sample=sample, seed=seed, inputs=inputs), as_json)
 
 
 @app.command()

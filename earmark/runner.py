@@ -18,6 +18,7 @@ from schemas.config import Config
 from schemas.errors import EarmarkError, InputError
 
 _STEPS = re.compile(r"(\d+) of (\d+) steps")
+_PREFIX = re.compile(f"^{MESSAGE_PREFIX}(error: |failed: )?")
 _LOG_TAIL_LINES = 15
 
 
@@ -27,7 +28,9 @@ def workflow_folder() -> Path:
     return packaged if packaged.is_dir() else SOURCE_ROOT
 
 
-def run_workflow(config: Config, cores: int | None, extra_args: Sequence[str]) -> dict[str, Path]:
+def run_workflow(
+    config: Config, cores: int | None, extra_args: Sequence[str], target: str | None = None
+) -> dict[str, Path]:
     workspaces = [Workspace(config, recipe) for recipe in config.recipes]
     for workspace in workspaces:
         workspace.input_paths(None)  # fail before any folder is made
@@ -37,7 +40,7 @@ def run_workflow(config: Config, cores: int | None, extra_args: Sequence[str]) -
     with tempfile.NamedTemporaryFile(dir=work, prefix=".request-", suffix=".json") as request:
         request.write(config.model_dump_json().encode())
         request.flush()
-        command = [sys.executable, "-m", "snakemake", *extra_args]
+        command = [sys.executable, "-m", "snakemake", *filter(None, [target]), *extra_args]
         command += ["--snakefile", str(workflow_folder() / "Snakefile"), "--directory", str(work)]
         command += ["--configfile", request.name]
         command += ["--cores", str(cores)] if cores else []
@@ -83,4 +86,4 @@ def _failure(log: list[str]) -> EarmarkError:
     if not ours:
         return EarmarkError("\n".join(["Snakemake failed:", *log[-_LOG_TAIL_LINES:]]))
     kind = InputError if ours[0].startswith(INPUT_ERROR_PREFIX) else EarmarkError
-    return kind("\n".join(line.split(": ", 2)[-1] for line in ours))
+    return kind("\n".join(_PREFIX.sub("", line) for line in ours))

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from manifests.hashing import digest_file, digest_of
+from manifests.origin import cache_folder
 from schemas.errors import InputError
 
 MAX_DEPTH = 64
@@ -29,6 +30,13 @@ def path_fault(path: str) -> str | None:
 
 def is_litter(path: str) -> bool:
     return not _LITTER_NAMES.isdisjoint(path.split("/")) or path.startswith(f"{_LITTER_FOLDER}/")
+
+
+def links_out(root: Path, path: str) -> bool:
+    """Whether a file is a link to a place beyond the folder, and beyond the Hub cache around it."""
+    file = root / path
+    bounds = cache_folder(root) or root.resolve()
+    return file.is_symlink() and not Path(os.path.realpath(file)).is_relative_to(bounds)
 
 
 def list_files(root: Path) -> list[str]:

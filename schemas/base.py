@@ -4,7 +4,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 
 class Model(BaseModel):
@@ -29,6 +29,16 @@ class Scope(Enum):
 
     OPERATIONAL = "neither recorded nor a reason to run again, such as a cache folder"
     UNRECORDED = "a reason to run again, but recorded in another form, such as a model folder"
+
+
+REPO_ID = r"[A-Za-z0-9_][A-Za-z0-9_.-]*/[A-Za-z0-9_][A-Za-z0-9_.-]*"
+
+
+class RecipeOptions(Model):
+    """The keys that every recipe's section has."""
+
+    repo_id: Annotated[str | None, Scope.OPERATIONAL] = Field(None, pattern=f"^{REPO_ID}$")
+    """The Hub dataset, as NAMESPACE/NAME, to which the target `publish` sends the release."""
 
 
 def _absolute(path: Path) -> Path:

@@ -44,6 +44,11 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     return f"did you mean '{nearest[0]}'?" if nearest else "remove it"
 
 
+def printable(line: str) -> str:
+    """A snapshot's own text must not be able to steer the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+
+
 def as_message(error: EarmarkError | OSError) -> EarmarkError:
     """Word a failure of the file system for the person who can mend it."""
     if isinstance(error, EarmarkError):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, Field, model_validator
 
 from schemas.acoustics import AcousticsOptions
-from schemas.base import Model, UserPath
+from schemas.base import Model, RecipeOptions, UserPath
 
 SimulatedCategory = Literal["long_t60", "low_drr", "corridor", "near_boundary", "ordinary"]
 Category = Literal[SimulatedCategory, "measured"]
@@ -44,7 +44,7 @@ class TargetRanges(Model):
         return self
 
 
-class Options(Model):
+class Options(RecipeOptions):
     rows_per_category: int = Field(ge=4, le=100_000)
     """Set by the preset. Four is the least that fills every split."""
     sample_rate_hz: int = Field(16_000, ge=8_000, le=96_000)

@@ -9,9 +9,9 @@ from audit.dish_bench.identity import UPLOAD_PROOF
 from builders.dish_bench.extend import extend
 from builders.dish_bench.extend_foreign import extend_foreign
 from builders.dish_bench.stored import dish_provenance
-from builders.spine.promotion import promote, recover
+from builders.spine.promotion import promote, recover, sole_builder
 from builders.spine.stages.audit import audit_and_seal
-from manifests.files import copy_file, empty_folder, locked
+from manifests.files import copy_file, empty_folder
 from manifests.json_files import read_json
 from manifests.manifest import describe_files
 from manifests.tables import parse_row
@@ -35,11 +35,7 @@ def extend_release(
     staging, report_file = work / "extending", out / "reports" / f"{NAME}.audit.json"
     if out.is_relative_to(base) or base.is_relative_to(staging) or base in target.parents:
         raise InputError("overlaps the base release; choose another --out", out)
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(locked(out / "work" / ".lock", wait=False))
-        except BlockingIOError:
-            raise InputError("another build is running here; wait for it", out) from None
+    with sole_builder(out), ExitStack() as stack:
         recover(target, work)
         _require_base(base, utterances)
         stack.callback(shutil.rmtree, staging, ignore_errors=True)

@@ -52,4 +52,6 @@ RECIPE = Recipe(
     score=shipped_scorer("dish-bench"),
     preparation=Preparation(PoolSettings, _pool_shards),
     is_extended=lambda settings: settings.options.kw_asr,
+    speech_stages=("prepare",),
+    threads={"audit": 2},
 )

@@ -16,11 +16,12 @@ from manifests.files import copy_file
 from manifests.hashing import derive_seed, digest_file, sha256_file
 from manifests.wav import FULL_SCALE, normalise, quantise, read_pcm, write_wav
 from schemas.acoustics import AcousticsOptions
+from schemas.base import Model
 from schemas.dish_bench import layout
 from schemas.dish_bench.rows import Point, Recording, Robot
 from schemas.errors import GateError
 
-__all__ = ["Result", "Task", "render"]
+__all__ = ["Result", "Task", "render", "rows"]
 
 FADE_SAMPLES = 800
 Signal = NDArray[np.float64]
@@ -35,6 +36,13 @@ def render(settings: RenderSettings, tasks: Sequence[Task], files: Path) -> Iter
         else:
             render_scene(task, pool, settings.acoustics, files)
         yield Result(id=task.id, task=task, recordings=tuple(_recordings(task, files)))
+
+
+def rows(result: Result) -> Iterator[tuple[str, Model]]:
+    task = result.task
+    yield layout.public("scenes", task.split), task.scene
+    yield layout.private("sources", task.split), task.sources
+    yield from ((layout.public("recordings", task.split), row) for row in result.recordings)
 
 
 def render_scene(

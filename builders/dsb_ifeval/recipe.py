@@ -17,4 +17,5 @@ RECIPE = Recipe(
     render_settings=RenderSettings,
     distributions=lambda settings: distributions(settings.speech),
     score=shipped_scorer("dsb-ifeval"),
+    speech_stages=("plan", "render"),
 )

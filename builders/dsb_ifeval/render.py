@@ -12,16 +12,20 @@ from builders.speech.takes import Speaker, Take
 from manifests.hashing import derive_seed
 from manifests.tables import write_model
 from manifests.wav import write_wav
-from schemas.dsb_ifeval.rows import RATE_HZ
+from schemas.dsb_ifeval.rows import RATE_HZ, SCRIPTS, ScriptRow
 from schemas.errors import InputError
 
-__all__ = ["Result", "Task", "render"]
+__all__ = ["Result", "Task", "render", "rows"]
 
 
 def render(settings: RenderSettings, tasks: Sequence[Task], files: Path) -> Iterator[Result]:
     studio = Studio(settings.speech, settings.speech.cache_dir)
     for task in tasks:
         yield _render_family(studio, task, files)
+
+
+def rows(result: Result) -> list[tuple[str, ScriptRow]]:
+    return [(SCRIPTS, row) for row in result.scripts]
 
 
 def _render_family(studio: Studio, task: Task, files: Path) -> Result:

@@ -22,7 +22,7 @@ from schemas.acoustics import AcousticsOptions
 from schemas.errors import InputError
 from schemas.rir_bench_hard import Row
 
-__all__ = ["Result", "Task", "render"]
+__all__ = ["Result", "Task", "render", "rows"]
 
 Pcm = NDArray[np.int16]
 DESCRIPTOR_DECIMALS = 4
@@ -38,6 +38,10 @@ def render(settings: RenderSettings, tasks: Sequence[Task], files: Path) -> Iter
             pcm, result = _simulate(task, task.origin, settings.acoustics)
         write_wav(files / result.row.path, pcm, result.row.sample_rate_hz)
         yield result
+
+
+def rows(result: Result) -> list[tuple[str, Row]]:
+    return [("metadata.parquet", result.row)]
 
 
 def _take_recording(task: Task, recording: Recording) -> tuple[Pcm, Result]:

@@ -1,10 +1,12 @@
 """What every Snakemake rule runs: `python -m builders.spine.jobs STAGE RECIPE CONFIG ...`."""
 
 import sys
+import time
 import traceback
 from importlib import import_module
 from pathlib import Path
 
+from builders.spine.usage import record_usage
 from builders.spine.workspace import Workspace
 from manifests.files import locked, write_text
 from manifests.json_files import read_json
@@ -26,7 +28,9 @@ def run_job(stage: str, recipe: str, config: Path, receipt: Path, *inputs: Path)
     # A job of a killed build may still be at work here; if it finishes, so have we.
     with locked(receipt.with_name(".lock")):
         if not receipt.exists():
+            start = time.monotonic()
             import_module(f"builders.spine.stages.{stage}").run(workspace, receipt, *inputs)
+            record_usage(receipt.parent, stage, time.monotonic() - start)
 
 
 def main(stage: str, recipe: str, log: str, *paths: str) -> int:

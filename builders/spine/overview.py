@@ -10,15 +10,20 @@ from manifests.tables import read_model
 
 def overview(workspaces: Iterable[Workspace]) -> str:
     rows = [("Release", "Audit", "Files", "Size", "Manifest", "Folder")]
-    headlines = []
+    headlines, pages = [], []
     for workspace in workspaces:
         # The last stage prunes every other assembly.
         for receipt in workspace.work.glob("assembly-*/**/release.json"):
-            made, folder = read_model(receipt, ReleaseReceipt), workspace.release
-            shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+            made, folder = read_model(receipt, ReleaseReceipt), _shown(workspace.release)
             figures = (f"{made.checks} passed", f"{made.files:,}", f"{made.bytes / 1e6:,.1f} MB")
-            rows.append((workspace.name, *figures, made.manifest_sha256[:12], str(shown)))
+            rows.append((workspace.name, *figures, made.manifest_sha256[:12], folder))
             headlines.append(f"{workspace.name}: {made.headline}")
+            if workspace.page.exists():
+                pages.append(f"Look and listen: {_shown(workspace.page)}")
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return "\n".join([*lines, "", *headlines])
+    return "\n".join([*lines, "", *headlines, "", *pages])
+
+
+def _shown(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

@@ -6,8 +6,11 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from manifests.files import locked
 from manifests.manifest import MANIFEST, read_manifest
 from manifests.tree import list_files
 from schemas.errors import InputError
@@ -15,6 +18,18 @@ from schemas.errors import InputError
 JOURNAL = "previous-release"
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
+
+
+@contextmanager
+def sole_builder(out: Path) -> Iterator[None]:
+    """Keep other builds out of an output folder. The lock dies with the process."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(out / "work" / ".lock", wait=False))
+        except BlockingIOError:
+            message = "another build is running here; wait for it, or choose another output folder"
+            raise InputError(message, out) from None
+        yield
 
 
 def promote(staging: Path, release: Path, work: Path) -> None:

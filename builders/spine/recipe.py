@@ -48,6 +48,10 @@ class Recipe:
     preparation: Preparation | None = None
     is_extended: Callable[[Any], bool] = lambda settings: False
     """Takes the settings, and says whether extend.py runs on the audited release."""
+    speech_stages: Sequence[str] = ()
+    """The stages that load a voice or an aligner, and so may need a GPU."""
+    threads: Mapping[str, int] = field(default_factory=dict)
+    """By stage, for those that can use more than one core."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,9 @@ class Renderer(Protocol):
 
     def render(self, settings: Any, tasks: Sequence[Any], files: Path) -> Iterable[Item]:
         """Write each task's files under `files`, laid out as in the release."""
+
+    def rows(self, result: Any) -> Iterable[tuple[str, Model]]:
+        """Return the rows that a result becomes, each with the path of its table."""
 
 
 class Packager(Protocol):

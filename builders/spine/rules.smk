@@ -16,6 +16,9 @@ rule prepare:
         build.work + "/{recipe}/{prepared}/prepare.json",
     log:
         build.work + "/{recipe}/{prepared}/prepare.log",
+    threads: threads_of("prepare")
+    resources:
+        **resources_of("prepare"),
     shell:
         build.command("prepare")
 
@@ -27,6 +30,9 @@ checkpoint plan:
         build.work + "/{recipe}/{plan}/plan-receipt.json",
     log:
         build.work + "/{recipe}/{plan}/plan.log",
+    threads: threads_of("plan")
+    resources:
+        **resources_of("plan"),
     shell:
         build.command("plan")
 
@@ -39,6 +45,9 @@ rule render:
         build.work + "/{recipe}/{shard}/render.json",
     log:
         build.work + "/{recipe}/{shard}/render.log",
+    threads: threads_of("render")
+    resources:
+        **resources_of("render"),
     shell:
         build.command("render", "plan")
 
@@ -51,6 +60,9 @@ rule package:
         build.work + "/{recipe}/{assembly}/package.json",
     log:
         build.work + "/{recipe}/{assembly}/package.log",
+    threads: threads_of("package")
+    resources:
+        **resources_of("package"),
     shell:
         build.command("package", "plan")
 
@@ -62,6 +74,9 @@ rule extend:
         build.work + "/{recipe}/{assembly}/extended/package.json",
     log:
         build.work + "/{recipe}/{assembly}/extended/extend.log",
+    threads: threads_of("extend")
+    resources:
+        **resources_of("extend"),
     shell:
         build.command("extend", "audit")
 
@@ -73,6 +88,9 @@ rule audit:
         build.work + "/{recipe}/{staged}/audit.json",
     log:
         build.work + "/{recipe}/{staged}/audit.log",
+    threads: threads_of("audit")
+    resources:
+        **resources_of("audit"),
     shell:
         build.command("audit", "package")
 
@@ -85,5 +103,8 @@ rule release:
         build.work + "/{recipe}/{staged}/release.json",
     log:
         build.work + "/{recipe}/{staged}/release.log",
+    threads: threads_of("release")
+    resources:
+        **resources_of("release"),
     shell:
         build.command("release", "audit", "plan")

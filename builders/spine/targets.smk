@@ -1,4 +1,4 @@
-# Input functions. Shards and releases wait for the plan, which decides their names.
+# Input and resource functions. Shards and releases wait for the plan, which decides their names.
 
 
 def prepared_receipts(wildcards):
@@ -18,9 +18,25 @@ def shard_receipts(wildcards):
     return build.shards(wildcards.recipe)
 
 
-def released(recipe):
-    def release_receipt(wildcards):
-        wait_for_plan(recipe)
-        return build.release(recipe)
+def release_receipt(wildcards):
+    wait_for_plan(wildcards.recipe)
+    return build.release(wildcards.recipe)
 
-    return release_receipt
+
+def released(recipe):
+    """A release is finished once its report is written."""
+    return f"{build.reports}/{recipe}.html"
+
+
+def threads_of(stage):
+    return lambda wildcards: build.needs(wildcards.recipe, stage).threads
+
+
+def resources_of(stage):
+    """With --retries, each attempt asks for more memory and time."""
+    return {
+        "mem_mb": lambda wildcards, attempt: attempt * build.needs(wildcards.recipe, stage).mem_mb,
+        "runtime": lambda wildcards, attempt: attempt
+        * build.needs(wildcards.recipe, stage).runtime,
+        "gpu": lambda wildcards: build.needs(wildcards.recipe, stage).gpu,
+    }

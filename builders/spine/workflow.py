@@ -13,15 +13,16 @@ from typing import Any
 
 from builders.spine.configuration import resolve_config
 from builders.spine.jobs import announce
+from builders.spine.needs import Needs, needs_of
 from builders.spine.overview import overview
-from builders.spine.promotion import recover
+from builders.spine.promotion import recover, sole_builder
 from builders.spine.stages.plan import read_plan
 from builders.spine.stages.release import is_honoured
 from builders.spine.workspace import Workspace
-from manifests.files import locked
 from manifests.tables import write_model
 from schemas.config import Config
 from schemas.errors import EarmarkError, InputError, as_message
+from schemas.omini_360.layout import SOURCES_ROLE
 from schemas.recipes import RECIPES
 
 # Unpinned BLAS and OpenMP threads would fight with Snakemake's jobs for the cores.
@@ -37,12 +38,18 @@ def _without_traceback() -> Iterator[None]:
         raise SystemExit(as_message(error).exit_status) from None
 
 
+def _python() -> str:
+    python = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
+    return f"{_JOB_ENVIRONMENT} {python}"
+
+
 class Build:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.workspaces = {name: Workspace(config, name) for name in RECIPES}
         # Relative, because Snakemake reads braces in a path as wildcards.
         self.work = os.path.relpath(config.out / "work")
+        self.reports = os.path.relpath(config.out / "reports")
         self._assemblies: dict[str, str] = {}
         self._lock = ExitStack()
 
@@ -57,10 +64,32 @@ class Build:
     def command(self, stage: str, *inputs: str) -> str:
         """Return a rule's shell command; `inputs` are the names of its inputs."""
         config = shlex.quote(f"{self.work}/config.json")
-        python = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
-        job = f"{_JOB_ENVIRONMENT} {python} -m builders.spine.jobs {stage} {{wildcards.recipe}}"
+        job = f"{_python()} -m builders.spine.jobs {stage} {{wildcards.recipe}}"
         taken = [f"{{input.{name}:q}}" for name in inputs]
         return " ".join([job, "{log:q}", config, "{output:q}", *taken])
+
+    def front_door(self, arguments: str) -> str:
+        return f"{_python()} -m earmark {arguments}"
+
+    def needs(self, recipe: str, stage: str) -> Needs:
+        return needs_of(self.workspaces[recipe], stage)
+
+    def release_folder(self, recipe: str) -> str:
+        return str(self.workspaces[recipe].release)
+
+    def to_publish(self) -> list[str]:
+        recipes = [name for name in self.config.recipes if self.workspaces[name].options.repo_id]
+        with _without_traceback():
+            if not recipes:
+                example = f"'{self.config.recipes[0]}={{repo_id: NAMESPACE/NAME}}'"
+                raise InputError(f"no recipe has a repo_id; give one, as in --config {example}")
+        return recipes
+
+    def publish_arguments(self, recipe: str) -> list[str]:
+        workspace = self.workspaces[recipe]
+        sources = workspace.input_paths(None).get(SOURCES_ROLE)
+        flags = [f"--sources={sources}"] if sources else []
+        return [str(workspace.release), str(workspace.options.repo_id), *flags]
 
     def plan_name(self, recipe: str) -> str:
         with _without_traceback():
@@ -101,13 +130,7 @@ class Build:
         """Take the output folder until this process ends, and tell the jobs the config."""
         work = self.config.out / "work"
         with _without_traceback():
-            try:
-                self._lock.enter_context(locked(work / ".lock", wait=False))
-            except BlockingIOError:
-                raise InputError(
-                    "another build is running here; wait for it, or choose another output folder",
-                    self.config.out,
-                ) from None
+            self._lock.enter_context(sole_builder(self.config.out))
             write_model(work / "config.json", self.config)
             for workspace in self.workspaces.values():
                 recover(workspace.release, workspace.work)

@@ -13,12 +13,13 @@ is then only whether its receipt exists, whatever Snakemake remembers and wherev
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 from builders.spine.recipe import Recipe, load_recipe, recipe_folder, settings_model
 from manifests.hashing import digest_file, digest_of
 from manifests.pins import code_digest, versions
 from manifests.tree import fingerprint, regular_files
-from schemas.base import Model, Scope
+from schemas.base import Model, RecipeOptions, Scope
 from schemas.config import Config, deciding, leaves, recorded
 from schemas.errors import InputError
 from schemas.provenance import InputRecord, ModelRecord
@@ -57,6 +58,10 @@ class Workspace:
         return self.config.select(self.recipe.render_settings)
 
     @property
+    def options(self) -> RecipeOptions:
+        return cast(RecipeOptions, getattr(self.config, self.name.replace("-", "_")))
+
+    @property
     def shard_size(self) -> int:
         return self.config.shard_size or self.recipe.shard_size
 
@@ -71,6 +76,10 @@ class Workspace:
     @property
     def audit_report(self) -> Path:
         return self.config.out / "reports" / f"{self.name}.audit.json"
+
+    @property
+    def page(self) -> Path:
+        return self.config.out / "reports" / f"{self.name}.html"
 
     @cached_property
     def versions(self) -> dict[str, str]:

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, NonNegativeInt, model_validator
 
 from schemas.acoustics import AcousticsOptions
-from schemas.base import Model, Scope, UserPath
+from schemas.base import Model, RecipeOptions, Scope, UserPath
 from schemas.dish_bench.layout import Split
 from schemas.speech import SpeechOptions
 
@@ -68,7 +68,7 @@ class Quotas(Model):
     """The plan gives this many scenes two humans who start alike. Default: those met by chance."""
 
 
-class Options(Model):
+class Options(RecipeOptions):
     scenes: int = Field(ge=5, le=MAX_SCENES)
     """Scenes in the test split; set by the preset. A fifth have three robots."""
     train_scenes: int = Field(0, ge=0, le=MAX_SCENES)

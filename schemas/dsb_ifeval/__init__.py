@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
-from schemas.base import Model, UserPath
+from schemas.base import Model, RecipeOptions, UserPath
 from schemas.dsb_ifeval.rows import CaseRow, IndexRow, ManifestRow, ScriptRow
 from schemas.speech import SpeechOptions
 
 
-class Options(Model):
+class Options(RecipeOptions):
     instances: int = Field(ge=1)
     """How many scripts of each cell to take. Set by the preset."""
     all_cells: bool = True

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from schemas.base import Model, UserPath
+from schemas.base import Model, RecipeOptions, UserPath
 from schemas.omini_360 import rows
 
 MIN_CLIPS = {"train": 100, "validation": 16}
@@ -23,7 +23,7 @@ class SplitSize(Model):
     clips: int = Field(gt=0, le=20_000)
 
 
-class Options(Model):
+class Options(RecipeOptions):
     sources: UserPath | None = None
     """The folder that holds `datasets/`. Without it, a procedural tree is generated."""
     sources_license: str | None = None

@@ -1,0 +1,100 @@
+"""`earmark reproduce`: builds a sample of a release's items again, and compares."""
+
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from audit.auditor import PROVENANCE, read_provenance
+from audit.diff.contents import describe_change
+from audit.diff.rows import read_table
+from audit.findings import Check, Report
+from audit.snapshot import Comparison, check_bytes, require_listing
+from builders.spine import replay
+from builders.spine.recipe import Item
+from builders.spine.stages.render import load_renderer
+from builders.spine.workspace import Workspace
+from earmark.runner import run_workflow
+from manifests.hashing import digest_file
+from manifests.manifest import manifest_digest
+from manifests.progress import track
+from manifests.tree import list_files
+from schemas.errors import InputError
+from schemas.provenance import Provenance
+
+MIN_SAMPLE = 20
+_LACKING = "is part of the rebuild, but not of the release"
+
+
+def reproduce_release(
+    root: Path, sample: int | None, seed: int, inputs: Mapping[str, Path]
+) -> Report:
+    report = Report(root)
+    held = check_bytes(report, require_listing(root))
+    if PROVENANCE not in held.readable:
+        raise InputError(f"has no {PROVENANCE}, and only Earmark's releases can be rebuilt", root)
+    provenance = read_provenance(root)
+    # A new folder, so that nothing comes from a cache.
+    with tempfile.TemporaryDirectory(prefix="earmark-") as scratch:
+        workspace = replay.replay_workspace(provenance, root / PROVENANCE, inputs, Path(scratch))
+        run_workflow(workspace.config, None, (), "plans")
+        items = list(replay.planned_items(workspace))
+        size = sample or max(workspace.shard_size, MIN_SAMPLE)
+        chosen = replay.draw_sample(items, size, manifest_digest(root), seed)
+        _compare_items(workspace, chosen, held, report)
+        _compare_versions(provenance, workspace, report)
+    report.notes.append(
+        f"Rebuilt {len(chosen):,} of {len(items):,} items"
+        + ("." if len(chosen) == len(items) else "; --sample takes more, and --seed others.")
+    )
+    if not report.ok and not report["identity.version"].faults:
+        report.notes.append(
+            "Every recorded version matches this installation. So the release was changed after "
+            "it was built, or was built on another kind of CPU."
+        )
+    return report
+
+
+def _compare_items(
+    workspace: Workspace, items: Sequence[Item], held: Comparison, report: Report
+) -> None:
+    report.declare(["bytes.reproduced", "label.reproduced"])
+    renderer, files = load_renderer(workspace), replay.sample_folder(workspace)
+    tables = cache(lambda path: read_table(report.root / path))
+    results = renderer.render(workspace.render_settings, items, files)
+    for result in track(results, "Rebuilding", len(items)):
+        for path in list_files(files) if files.exists() else ():
+            _compare_file(report.root, files, path, held, report["bytes.reproduced"])
+        shutil.rmtree(files, ignore_errors=True)
+        for path, row in renderer.rows(result):
+            with report["label.reproduced"].reading(path):
+                if path not in held.readable:
+                    raise InputError(_LACKING)
+                if mismatch := tables(path).mismatch(row.model_dump(mode="json")):
+                    raise InputError(f"from the release to the rebuild: {mismatch}")
+
+
+def _compare_file(root: Path, files: Path, path: str, held: Comparison, check: Check) -> None:
+    if path not in held.readable:
+        check.expect(False, path, _LACKING)
+    elif digest_file(root / path) == digest_file(files / path):
+        check.examined += 1
+    else:
+        change = describe_change(root / path, files / path)
+        check.expect(False, path, f"from the release to the rebuild: {change}")
+
+
+def _compare_versions(provenance: Provenance, workspace: Workspace, report: Report) -> None:
+    report.declare(["identity.version"], "warning")
+    plan = replay.planned(workspace)
+    recorded, now = (
+        versions
+        | {model.name: model.sha256 for model in source.models}
+        | {record.role: record.blake3 for record in source.inputs}
+        for versions, source in ((provenance.versions, provenance), (workspace.versions, plan))
+    )
+    for name in recorded | now:
+        was, is_now = recorded.get(name, "absent"), now.get(name, "absent")
+        message = f"{name} was {was} for the release, and is {is_now} here"
+        report["identity.version"].expect(was == is_now, PROVENANCE, message)
