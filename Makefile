@@ -2,9 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 XTTS_BIN := .venv-xtts/bin
 PINS := pyproject.toml constraints.txt
-RELEASE ?= results/full/releases/dsb-ifeval
+FULL ?= results/full
+RELEASE ?= $(FULL)/releases/dsb-ifeval
 
-.PHONY: all install test lint format schemas bench test-xtts bench-speech
+.PHONY: all install test test-lab test-xtts lint format schemas
+.PHONY: bench bench-acoustics bench-verify bench-speech
 
 all: install
 	$(BIN)/snakemake all
@@ -13,6 +15,10 @@ install: .venv/.installed
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+# Whole builds of every recipe under kills, Slurm, other instruction sets and new installations.
+test-lab: .venv/.installed-dev
+	$(BIN)/pytest -q -rsP tests/lab
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -28,8 +34,16 @@ format: .venv/.installed-dev
 schemas: install
 	$(BIN)/python -m schemas.json_schemas
 
-bench: install
+bench: bench-acoustics bench-verify
+
+bench-acoustics: install
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/acoustics.py
+
+bench-verify: .venv/.installed-dev $(FULL)/releases/dish-bench
+	$(BIN)/python benchmarks/verify.py $(FULL)/releases/dish-bench
+
+$(FULL)/releases/%: | install
+	$(BIN)/earmark build $* --preset full --out $(FULL)
 
 # These two need torch, 6 GB, so it has an environment of its own.
 test-xtts: .venv-xtts/.installed

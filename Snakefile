@@ -35,7 +35,7 @@ rule plans:
 
 rule publish:
     input:
-        lambda wildcards: [f"{build.work}/{recipe}/uploaded" for recipe in build.to_publish()],
+        lambda wildcards: [build.work(f"{recipe}/uploaded") for recipe in build.to_publish()],
 
 
 onstart:

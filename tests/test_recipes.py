@@ -22,6 +22,11 @@ def test_its_smoke_release_passes_a_strict_audit(built, recipe):
     assert set(recipe_module("audit", recipe).CODES) <= set(report.checks)
 
 
+def test_a_sample_of_it_is_reproduced_from_its_provenance(built, recipe):
+    report = earmark.reproduce(built(recipe), sample=2)
+    assert (report.findings, report["label.reproduced"].status) == ([], "passed")
+
+
 def test_datasets_opens_every_config_and_split(built, recipe, tmp_path):
     from datasets import load_dataset
 

@@ -62,6 +62,15 @@ def test_each_damage_has_its_own_code(folder, name):
     assert not earmark.verify(folder, strict=True).ok
 
 
+def test_no_two_damages_read_alike(folder, tmp_path):
+    messages = set()
+    for name, (_, damage) in DAMAGES.items():
+        copy = shutil.copytree(folder, tmp_path / name / "snapshot")
+        damage(copy)
+        messages |= {finding.message for finding in earmark.verify(copy).findings}
+    assert len(messages) == len(DAMAGES)
+
+
 def test_a_manifest_is_sorted_and_lists_every_other_file(folder):
     assert [(r["path"], r["bytes"]) for r in read_jsonl(folder / "manifest.jsonl")] == [
         ("audio/a.wav", 2000),

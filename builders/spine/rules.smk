@@ -13,9 +13,9 @@ wildcard_constraints:
 
 rule prepare:
     output:
-        build.work + "/{recipe}/{prepared}/prepare.json",
+        build.work("{recipe}/{prepared}/prepare.json"),
     log:
-        build.work + "/{recipe}/{prepared}/prepare.log",
+        build.work("{recipe}/{prepared}/prepare.log"),
     threads: threads_of("prepare")
     resources:
         **resources_of("prepare"),
@@ -27,9 +27,9 @@ checkpoint plan:
     input:
         prepared_receipts,
     output:
-        build.work + "/{recipe}/{plan}/plan-receipt.json",
+        build.work("{recipe}/{plan}/plan-receipt.json"),
     log:
-        build.work + "/{recipe}/{plan}/plan.log",
+        build.work("{recipe}/{plan}/plan.log"),
     threads: threads_of("plan")
     resources:
         **resources_of("plan"),
@@ -42,9 +42,9 @@ rule render:
         # A new plan with the same tasks keeps its shards.
         plan=ancient(plan_receipt),
     output:
-        build.work + "/{recipe}/{shard}/render.json",
+        build.work("{recipe}/{shard}/render.json"),
     log:
-        build.work + "/{recipe}/{shard}/render.log",
+        build.work("{recipe}/{shard}/render.log"),
     threads: threads_of("render")
     resources:
         **resources_of("render"),
@@ -57,9 +57,9 @@ rule package:
         plan=ancient(plan_receipt),
         shards=shard_receipts,
     output:
-        build.work + "/{recipe}/{assembly}/package.json",
+        build.work("{recipe}/{assembly}/package.json"),
     log:
-        build.work + "/{recipe}/{assembly}/package.log",
+        build.work("{recipe}/{assembly}/package.log"),
     threads: threads_of("package")
     resources:
         **resources_of("package"),
@@ -69,11 +69,11 @@ rule package:
 
 rule extend:
     input:
-        audit=build.work + "/{recipe}/{assembly}/audit.json",
+        audit=build.work("{recipe}/{assembly}/audit.json"),
     output:
-        build.work + "/{recipe}/{assembly}/extended/package.json",
+        build.work("{recipe}/{assembly}/extended/package.json"),
     log:
-        build.work + "/{recipe}/{assembly}/extended/extend.log",
+        build.work("{recipe}/{assembly}/extended/extend.log"),
     threads: threads_of("extend")
     resources:
         **resources_of("extend"),
@@ -83,11 +83,11 @@ rule extend:
 
 rule audit:
     input:
-        package=build.work + "/{recipe}/{staged}/package.json",
+        package=build.work("{recipe}/{staged}/package.json"),
     output:
-        build.work + "/{recipe}/{staged}/audit.json",
+        build.work("{recipe}/{staged}/audit.json"),
     log:
-        build.work + "/{recipe}/{staged}/audit.log",
+        build.work("{recipe}/{staged}/audit.log"),
     threads: threads_of("audit")
     resources:
         **resources_of("audit"),
@@ -100,9 +100,9 @@ rule release:
         audit=rules.audit.output,
         plan=ancient(plan_receipt),
     output:
-        build.work + "/{recipe}/{staged}/release.json",
+        build.work("{recipe}/{staged}/release.json"),
     log:
-        build.work + "/{recipe}/{staged}/release.log",
+        build.work("{recipe}/{staged}/release.log"),
     threads: threads_of("release")
     resources:
         **resources_of("release"),

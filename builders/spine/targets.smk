@@ -24,8 +24,13 @@ def release_receipt(wildcards):
 
 
 def released(recipe):
-    """A release is finished once its report is written."""
-    return f"{build.reports}/{recipe}.html"
+    """The receipt is named too, since Snakemake would not remake it for a report that exists."""
+
+    def receipt_and_report(wildcards):
+        wait_for_plan(recipe)
+        return [build.release(recipe), build.page(recipe)]
+
+    return receipt_and_report
 
 
 def threads_of(stage):

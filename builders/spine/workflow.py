@@ -47,9 +47,6 @@ class Build:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.workspaces = {name: Workspace(config, name) for name in RECIPES}
-        # Relative, because Snakemake reads braces in a path as wildcards.
-        self.work = os.path.relpath(config.out / "work")
-        self.reports = os.path.relpath(config.out / "reports")
         self._assemblies: dict[str, str] = {}
         self._lock = ExitStack()
 
@@ -57,13 +54,20 @@ class Build:
     def from_snakemake(cls, values: Mapping[str, Any]) -> "Build":
         with _without_traceback():
             build = cls(resolve_config(values))
-            if "{" in build.work or "}" in build.work:
+            if {*"{}"} & {*build.work("")}:
                 raise InputError("Snakemake cannot use braces in `out`; use `earmark build --out`")
             return build
 
+    def work(self, path: str) -> str:
+        # Relative, because Snakemake reads braces in a path as wildcards.
+        return os.path.relpath(self.config.out / "work" / path)
+
+    def page(self, recipe: str) -> str:
+        return os.path.relpath(Workspace(self.config, recipe).page)
+
     def command(self, stage: str, *inputs: str) -> str:
         """Return a rule's shell command; `inputs` are the names of its inputs."""
-        config = shlex.quote(f"{self.work}/config.json")
+        config = shlex.quote(self.work("config.json"))
         job = f"{_python()} -m builders.spine.jobs {stage} {{wildcards.recipe}}"
         taken = [f"{{input.{name}:q}}" for name in inputs]
         return " ".join([job, "{log:q}", config, "{output:q}", *taken])
@@ -96,24 +100,24 @@ class Build:
             return self.workspaces[recipe].plan_name
 
     def plan(self, recipe: str) -> str:
-        return f"{self.work}/{recipe}/{self.plan_name(recipe)}/plan-receipt.json"
+        return self.work(f"{recipe}/{self.plan_name(recipe)}/plan-receipt.json")
 
     def prepared(self, recipe: str) -> list[str]:
         with _without_traceback():
             names = self.workspaces[recipe].prepared_names
-        return [f"{self.work}/{recipe}/{name}/prepare.json" for name in names]
+        return [self.work(f"{recipe}/{name}/prepare.json") for name in names]
 
     def shards(self, recipe: str) -> list[str]:
         """Call only once the plan is made; so too `release`."""
         with _without_traceback():
             names = self.workspaces[recipe].shard_names(read_plan(Path(self.plan(recipe))))
-        return [f"{self.work}/{recipe}/{name}/render.json" for name in names]
+        return [self.work(f"{recipe}/{name}/render.json") for name in names]
 
     def release(self, recipe: str) -> str:
         if recipe not in self._assemblies:
             with _without_traceback():
                 self._assemblies[recipe] = self._assembly(recipe)
-        return f"{self.work}/{recipe}/{self._assemblies[recipe]}/release.json"
+        return self.work(f"{recipe}/{self._assemblies[recipe]}/release.json")
 
     def _assembly(self, recipe: str) -> str:
         """A release that is missing or changed voids its receipt: the next attempt takes over."""

@@ -5,9 +5,9 @@ rule page:
     input:
         release_receipt,
     output:
-        build.reports + "/{recipe}.html",
+        build.page("{recipe}"),
     log:
-        build.work + "/{recipe}/page.log",
+        build.work("{recipe}.page.log"),
     threads: threads_of("page")
     resources:
         **resources_of("page"),
@@ -23,7 +23,9 @@ rule upload:
     input:
         release_receipt,
     output:
-        temp(touch(build.work + "/{recipe}/uploaded")),
+        temp(touch(build.work("{recipe}/uploaded"))),
+    log:
+        build.work("{recipe}.upload.log"),
     localrule: True
     threads: threads_of("upload")
     resources:
@@ -31,4 +33,4 @@ rule upload:
     params:
         arguments=lambda wildcards: build.publish_arguments(wildcards.recipe),
     shell:
-        build.front_door("publish {params.arguments:q}")
+        build.front_door("publish {params.arguments:q} | tee {log:q}")

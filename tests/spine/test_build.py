@@ -13,6 +13,7 @@ import pytest
 
 import earmark
 from manifests.files import locked
+from tests.spine.small_disk import build_on_small_disk, can_mount
 from tests.support import ROOT, run
 
 RECIPE = "rir-bench-hard"
@@ -125,6 +126,22 @@ def test_a_second_build_in_the_same_folder_is_refused(tmp_path):
     with locked(tmp_path / "work/.lock"):
         refused = build(tmp_path)
     assert (refused.returncode, "another build is running" in refused.stderr) == (2, True)
+
+
+@pytest.mark.skipif(not can_mount(), reason="needs `unshare` and user namespaces, to mount a disk")
+def test_a_full_disk_is_named_and_the_previous_release_stays_whole(out, tmp_path):
+    failed = build_on_small_disk(out, tmp_path / "disk", 300_000, [RECIPE, "--set=seed=7"])
+    assert (failed.returncode, "Traceback" in failed.stderr) == (2, False)
+    assert "No space left on device; free some space" in failed.stderr
+    assert manifest(tmp_path / "disk.after") == manifest(out)
+    assert earmark.verify(tmp_path / "disk.after/releases" / RECIPE, strict=True).ok
+
+
+def test_a_lost_report_is_written_again_and_nothing_else_is(out):
+    before, page = receipts(out, "*/*.json"), out / f"reports/{RECIPE}.html"
+    page.unlink()
+    assert str(page) in build(out).stdout
+    assert (page.exists(), receipts(out, "*/*.json")) == (True, before)
 
 
 def test_a_killed_build_goes_on_from_its_finished_shards(built, tmp_path):

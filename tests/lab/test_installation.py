@@ -1,0 +1,33 @@
+"""New environments, as a user without a checkout makes them. These download packages."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT
+
+
+def wheel(folder):
+    command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
+    return next(folder.glob("*.whl"))
+
+
+def last_commit(_):
+    return f"git+{ROOT.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [wheel, last_commit])
+def test_it_builds_in_a_folder_with_a_space_and_its_own_schemas(source, differences, tmp_path):
+    programs, folder = tmp_path / "env/bin", tmp_path / "my project"
+    subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
+    install = [programs / "pip", "install", "-c", ROOT / "constraints.txt", source(tmp_path)]
+    subprocess.run(install, check=True, capture_output=True)
+    folder.mkdir()
+    (folder / "schemas.py").write_text("raise SystemExit('the wrong schemas')")
+    build = [programs / "earmark", "build", "--preset", "smoke"]
+    done = subprocess.run(build, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert differences(folder / "results/smoke") == {}
+    assert len(list(folder.glob("results/smoke/reports/*.html"))) == 4
