@@ -1,5 +1,6 @@
 """Runs the Snakefile for `earmark build`, and turns its log into a progress bar and messages."""
 
+import errno
 import os
 import re
 import subprocess
@@ -15,7 +16,7 @@ from builders.spine.jobs import INPUT_ERROR_PREFIX, MESSAGE_PREFIX
 from builders.spine.workspace import Workspace
 from manifests.pins import SOURCE_ROOT
 from schemas.config import Config
-from schemas.errors import EarmarkError, InputError
+from schemas.errors import EarmarkError, InputError, as_message
 
 _STEPS = re.compile(r"(\d+) of (\d+) steps")
 _PREFIX = re.compile(f"^{MESSAGE_PREFIX}(error: |failed: )?")
@@ -38,21 +39,23 @@ def run_workflow(
     work.mkdir(parents=True, exist_ok=True)
     # Under work/, because a cluster's nodes must be able to read it.
     with tempfile.NamedTemporaryFile(dir=work, prefix=".request-", suffix=".json") as request:
-        request.write(config.model_dump_json().encode())
-        request.flush()
+        try:
+            Path(request.name).write_bytes(config.model_dump_json().encode())
+        except OSError as error:
+            raise as_message(error, work) from error
         command = [sys.executable, "-m", "snakemake", *filter(None, [target]), *extra_args]
         command += ["--snakefile", str(workflow_folder() / "Snakefile"), "--directory", str(work)]
         command += ["--configfile", request.name]
         command += ["--cores", str(cores)] if cores else []
         environment = os.environ | {"PYTHONSAFEPATH": "1"}
         if not extra_args:
-            _run_with_progress(command, environment)
+            _run_with_progress(command, environment, work)
         elif subprocess.run(command, env=environment, check=False).returncode:
             raise EarmarkError("Snakemake failed; its output is above")
     return {workspace.name: workspace.release for workspace in workspaces}
 
 
-def _run_with_progress(command: list[str], environment: dict[str, str]) -> None:
+def _run_with_progress(command: list[str], environment: dict[str, str], work: Path) -> None:
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
     log: list[str] = []
@@ -78,11 +81,13 @@ def _run_with_progress(command: list[str], environment: dict[str, str]) -> None:
             elif line.startswith(f"{MESSAGE_PREFIX}note: "):
                 print(log.pop(), file=sys.stderr)
     if process.returncode:
-        raise _failure(log)
+        raise _failure(log, work)
 
 
-def _failure(log: list[str]) -> EarmarkError:
+def _failure(log: list[str], work: Path) -> EarmarkError:
     ours = [line for line in dict.fromkeys(log) if line.startswith(MESSAGE_PREFIX)]
+    if not ours and any(os.strerror(errno.ENOSPC) in line for line in log):
+        return as_message(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)), work)
     if not ours:
         return EarmarkError("\n".join(["Snakemake failed:", *log[-_LOG_TAIL_LINES:]]))
     kind = InputError if ours[0].startswith(INPUT_ERROR_PREFIX) else EarmarkError

@@ -3,8 +3,8 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
@@ -45,8 +45,15 @@ def write_model(path: Path, record: BaseModel) -> None:
 
 
 def write_jsonl(path: Path, rows: Iterable[BaseModel]) -> None:
+    with jsonl_writer(path) as write:
+        for row in rows:
+            write(row)
+
+
+@contextmanager
+def jsonl_writer(path: Path) -> Iterator[Callable[[BaseModel], object]]:
     with replacing(path) as scratch, scratch.open("wb") as file:
-        file.writelines(row.model_dump_json().encode() + b"\n" for row in rows)
+        yield lambda row: file.write(row.model_dump_json().encode() + b"\n")
 
 
 def csv_cell(value: object) -> str:
@@ -74,18 +81,36 @@ def read_csv(path: Path) -> list[list[str]]:
 
 
 def write_parquet(path: Path, rows: Iterable[M], model: type[M]) -> None:
+    with parquet_writer(path, model) as write:
+        for row in rows:
+            write(row)
+
+
+@contextmanager
+def parquet_writer(path: Path, model: type[M]) -> Iterator[Callable[[M], None]]:
     """The schema comes from the model, so a column of nulls keeps its type."""
     import pyarrow
     from pyarrow import parquet
 
     schema = pyarrow.schema(list(_arrow_type(model)))
-    records = (row.model_dump() for row in rows)
+    group: list[dict[str, Any]] = []
+
+    def flush() -> None:
+        writer.write_table(pyarrow.Table.from_pylist(group, schema))
+        group.clear()
+
+    def write(row: M) -> None:
+        group.append(row.model_dump())
+        if len(group) == ROW_GROUP:
+            flush()
+
     with (
         replacing(path) as scratch,
         parquet.ParquetWriter(scratch, schema, compression="zstd") as writer,
     ):
-        while group := list(islice(records, ROW_GROUP)):
-            writer.write_table(pyarrow.Table.from_pylist(group, schema))
+        yield write
+        if group:
+            flush()
 
 
 def read_parquet(path: Path) -> list[dict[str, Any]]:

@@ -1,7 +1,8 @@
 """Audio files: a deterministic PCM 16 writer, and a reader for whatever users have."""
 
-import io
 import wave
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,11 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from manifests.files import write_bytes
+from manifests.files import replacing
 from schemas.errors import GateError, InputError
 
 FULL_SCALE = 32768
+PEAK = 0.9
 MAX_SAMPLES = 1 << 27  # over all channels: 46 minutes of mono at 48 kHz
 
 
@@ -30,7 +32,7 @@ class Audio:
         return int(self.samples.shape[1])
 
 
-def normalise(samples: NDArray[np.float64], peak: float = 0.9) -> NDArray[np.float64]:
+def normalise(samples: NDArray[np.float64], peak: float = PEAK) -> NDArray[np.float64]:
     """Scale to a peak; silence stays silence."""
     largest = float(np.abs(samples).max())
     return samples * (peak / largest) if largest else samples
@@ -48,29 +50,18 @@ def quantise(samples: NDArray[np.floating[Any]]) -> NDArray[np.int16]:
 
 def write_wav(path: Path, pcm: NDArray[np.int16], rate_hz: int) -> None:
     """Write (frames,) or (frames, channels) samples, under a header that holds no clock time."""
-    buffer = io.BytesIO()
-    with wave.open(buffer, "wb") as file:
+    frames = np.ascontiguousarray(pcm.astype(np.int16, casting="equiv", copy=False))
+    with replacing(path) as scratch, scratch.open("wb") as raw, wave.open(raw, "wb") as file:
         file.setnchannels(1 if pcm.ndim == 1 else pcm.shape[1])
         file.setsampwidth(2)
         file.setframerate(rate_hz)
-        file.writeframes(pcm.astype(np.int16, casting="equiv").tobytes())
-    write_bytes(path, buffer.getvalue())
+        file.writeframes(frames.reshape(-1).data)
 
 
 def read_audio(path: Path) -> Audio:
     """Read any format that libsndfile knows, at the file's own rate."""
-    if not path.is_file():
-        raise InputError("no such audio file", path)
-    try:
-        with soundfile.SoundFile(path) as file:
-            if file.frames * file.channels > MAX_SAMPLES:
-                raise InputError(f"holds more than {MAX_SAMPLES:,} samples; cut it shorter", path)
-            audio = Audio(file.read(always_2d=True), file.samplerate, file.subtype)
-    except soundfile.LibsndfileError as error:
-        raise InputError(
-            f"is not readable audio ({error.error_string.rstrip('.')}); save it as WAV or FLAC",
-            path,
-        ) from error
+    with _opened(path) as file:
+        audio = Audio(file.read(always_2d=True), file.samplerate, file.subtype)
     if not np.isfinite(audio.samples).all():
         raise InputError("holds samples that are not finite; export it again", path)
     return audio
@@ -78,9 +69,25 @@ def read_audio(path: Path) -> Audio:
 
 def read_pcm(path: Path, rate_hz: int, channels: int) -> NDArray[np.int16]:
     """Read a released file as (frames, channels), and refuse any other format."""
-    audio = read_audio(path)
-    expected, got = (channels, rate_hz, "PCM_16"), (audio.channels, audio.rate_hz, audio.subtype)
-    if got != expected:
-        form = "{} channel(s) at {} Hz in {}"
-        raise InputError(f"expected {form.format(*expected)}, got {form.format(*got)}", path)
-    return (audio.samples * FULL_SCALE).astype(np.int16)
+    with _opened(path) as file:
+        wanted, got = (channels, rate_hz, "PCM_16"), (file.channels, file.samplerate, file.subtype)
+        if got != wanted:
+            form = "{} channel(s) at {} Hz in {}"
+            raise InputError(f"expected {form.format(*wanted)}, got {form.format(*got)}", path)
+        return np.asarray(file.read(dtype="int16", always_2d=True))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
+    if not path.is_file():
+        raise InputError("no such audio file", path)
+    try:
+        with soundfile.SoundFile(path) as file:
+            if file.frames * file.channels > MAX_SAMPLES:
+                raise InputError(f"holds more than {MAX_SAMPLES:,} samples; cut it shorter", path)
+            yield file
+    except soundfile.LibsndfileError as error:
+        raise InputError(
+            f"is not readable audio ({error.error_string.rstrip('.')}); save it as WAV or FLAC",
+            path,
+        ) from error

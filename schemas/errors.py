@@ -49,10 +49,12 @@ def printable(line: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
-def as_message(error: EarmarkError | OSError) -> EarmarkError:
-    """Word a failure of the file system for the person who can mend it."""
+def as_message(error: EarmarkError | OSError, place: PathLike[str] | None = None) -> EarmarkError:
+    """Word a failure of the file system. A failed write names no file, so `place` stands in."""
     if isinstance(error, EarmarkError):
         return error
-    full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-    remedy = "free some space and run it again" if full else "check the path and its permissions"
-    return InputError(f"{error.strerror or error}; {remedy}", error.filename)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        remedy, where = "free some space and run it again", error.filename2 or error.filename
+    else:
+        remedy, where = "check the path and its permissions", error.filename
+    return InputError(f"{error.strerror or error}; {remedy}", where or place)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from audit import foa
 from audit.dish_bench import geometry
@@ -15,6 +16,7 @@ from schemas.dish_bench import layout
 from schemas.dish_bench.layout import HEAD_SAMPLES, RATE_HZ
 from schemas.errors import InputError
 
+Pcm = NDArray[np.int16]
 EDGE_S = 0.25
 VOTE_S = 2.5
 MIN_DECOY_DEG = 2 * foa.CONE_DEG
@@ -60,12 +62,12 @@ def hear(release: Release, world: World) -> list[Heard | Unreadable]:
     for robot_id, recording in sorted(world.recordings.items()):
         path = head_path = layout.head(world.split, recording.recording_id)
         try:
-            head = _read(release, head_path, HEAD_SAMPLES)
+            head = _read(release, head_path, HEAD_SAMPLES).astype(np.float64)
             audio = _read(release, path := recording.path, recording.n_samples)
         except InputError as error:
             results.append(Unreadable(path, error.reason))
             continue
-        lead = audio[start : start + HEAD_SAMPLES]
+        lead = audio[start : start + HEAD_SAMPLES].astype(np.float64)
         lead = np.pad(lead, ((0, HEAD_SAMPLES - len(lead)), (0, 0)))
         pressure = lead[:, 0], head[:, 0]
         pose = geometry.poses(world.robots[robot_id])[0]
@@ -87,11 +89,11 @@ def hear(release: Release, world: World) -> list[Heard | Unreadable]:
     return results
 
 
-def _read(release: Release, path: str, n_samples: int) -> foa.Array:
+def _read(release: Release, path: str, n_samples: int) -> Pcm:
     pcm = read_pcm(release.file(path), RATE_HZ, len(layout.CHANNELS))
     if len(pcm) != n_samples:
         raise InputError(f"expected {n_samples:,} samples, got {len(pcm):,}")
-    return pcm.astype(np.float64)
+    return pcm
 
 
 def _arrival(head: foa.Array, place: tuple[float, float, float]) -> tuple[float, float, float]:
@@ -103,7 +105,7 @@ def _arrival(head: foa.Array, place: tuple[float, float, float]) -> tuple[float,
     return arrival.sample - due, geometry.angle_deg(heard, place), math.hypot(*heard)
 
 
-def _stray_s(audio: foa.Array, turns: Sequence[tuple[float, float, str]]) -> float | None:
+def _stray_s(audio: Pcm, turns: Sequence[tuple[float, float, str]]) -> float | None:
     """A receiver's own playback is not among the turns, so it shows here if it was left in."""
     silent_from = 0
     for start_s, end_s, _ in [*turns, (len(audio) / RATE_HZ, 0, "")]:
@@ -114,22 +116,25 @@ def _stray_s(audio: foa.Array, turns: Sequence[tuple[float, float, str]]) -> flo
     return None
 
 
-def _faintest(
-    pressure: foa.Array, turns: Sequence[tuple[float, float, str]]
-) -> tuple[float, float]:
-    peak = float(np.abs(pressure).max()) + 1
+def _faintest(pressure: Pcm, turns: Sequence[tuple[float, float, str]]) -> tuple[float, float]:
+    peak = _peak(pressure) + 1
 
     def level_db(time_s: float) -> float:
         edge = pressure[max(round(time_s * RATE_HZ), 0) :][: round(EDGE_S * RATE_HZ)]
-        return 20 * math.log10(float(np.abs(edge).max(initial=0)) / peak + 1e-6)
+        return 20 * math.log10(_peak(edge) / peak + 1e-6)
 
     return min(
         (level_db(at), at) for start_s, end_s, _ in turns for at in (start_s, end_s - EDGE_S)
     )
 
 
+def _peak(pcm: Pcm) -> int:
+    # Not abs(), under which -32768 stays negative.
+    return max(int(pcm.max(initial=0)), -int(pcm.min(initial=0)))
+
+
 def _votes(
-    audio: foa.Array,
+    audio: Pcm,
     turns: Sequence[tuple[float, float, str]],
     places: dict[str, tuple[float, float, float]],
 ) -> Iterator[bool]:
@@ -143,6 +148,7 @@ def _votes(
         if name != turns[0][2] and len(decoys):
             span = slice(round(start_s * RATE_HZ), round(min(end_s, start_s + VOTE_S) * RATE_HZ))
             counts = foa.support(
-                foa.plane_waves(audio[span], RATE_HZ), np.vstack([units[name], decoys])
+                foa.plane_waves(audio[span].astype(np.float64), RATE_HZ),
+                np.vstack([units[name], decoys]),
             )
             yield bool(counts[0] > counts[1:].max())

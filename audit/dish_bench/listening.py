@@ -5,7 +5,6 @@ human's response is checked against the geometry, and the recording is tied to t
 talkers are judged blindly, and never one at a time.
 """
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -15,6 +14,7 @@ from audit.dish_bench.world import World
 from audit.findings import Report
 from audit.release import Release
 from manifests.progress import track
+from manifests.threads import usable_cores
 from schemas.dish_bench.layout import CHANNELS
 
 MAX_ARRIVAL_MISS_SAMPLES = 1.0
@@ -29,7 +29,7 @@ MIN_POOL_SHARE = 0.6
 
 def listen(release: Release, worlds: Sequence[World], report: Report) -> None:
     voters = []
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+    with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
         for scene in track(pool.map(partial(hear, release), worlds), "Listening", len(worlds)):
             for heard in scene:
                 fault = heard.reason if isinstance(heard, Unreadable) else ""

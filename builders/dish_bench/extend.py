@@ -20,7 +20,7 @@ from builders.dish_bench.recipe import RECIPE
 from builders.dish_bench.stored import dish_provenance, read_scenes
 from builders.dish_bench.text import words
 from builders.spine.card import render_card
-from builders.spine.recipe import Package
+from builders.spine.recipe import Carrier, Package
 from manifests.files import copy_file, write_text
 from manifests.manifest import MANIFEST, read_manifest
 from manifests.tables import read_model, stream_parquet, write_jsonl, write_model, write_parquet
@@ -31,13 +31,13 @@ from schemas.provenance import Summary
 GUIDE = Path(__file__).with_name("kw_asr.md")
 
 
-def extend(settings: Settings, base: Path, root: Path) -> Package:
+def extend(settings: Settings, base: Path, root: Path, carry: Carrier = copy_file) -> Package:
     """Only the settings that the base records are read, so a later run gives the same bytes."""
     options, provenance = settings.options, dish_provenance(base)
     splits = list(options.split_scenes)
     replaced = {*layout.REPLACED, *map(layout.index, splits)}
     for path in [MANIFEST, *(entry.path for entry in read_manifest(base))]:
-        copy_file(base / path, root / (layout.ARCHIVE + path if path in replaced else path))
+        carry(base / path, root / (layout.ARCHIVE + path if path in replaced else path))
 
     summary = read_model(base / "summary.json", Summary)
     counts, stored = Counter(summary.counts), read_scenes(base)

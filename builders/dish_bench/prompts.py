@@ -1,6 +1,7 @@
 """Fills in the prompts, with values rounded as the protocol says."""
 
 import json
+from dataclasses import dataclass
 
 from builders.dish_bench.geometry import as_shown
 from builders.dish_bench.items import Room
@@ -9,21 +10,35 @@ from schemas.dish_bench.layout import RATE_HZ
 from schemas.dish_bench.rows import SURFACES, Input, Query, Scene
 
 
-def prompt(row: Input, scene: Scene, room: Room | None) -> str:
-    lines = [wording.AUDIO, wording.WORLD]
+@dataclass(frozen=True)
+class SceneLines:
+    """What all prompts of a scene share, before and after their audio slots."""
+
+    setting: list[str]
+    robots: list[str]
+
+
+def scene_lines(scene: Scene, room: Room | None) -> SceneLines:
+    setting, robots = [wording.AUDIO, wording.WORLD], []
     if room:
         x, y, z = room.semantics.size_m
         surfaces = ", ".join(f"{s} {room.materials.surfaces[s].name}" for s in SURFACES)
-        lines.append(wording.ROOM.format(x=x, y=y, z=z, surfaces=surfaces))
+        setting.append(wording.ROOM.format(x=x, y=y, z=z, surfaces=surfaces))
+    for robot in map(as_shown, scene.robots):
+        (x, y, z), yaw_deg = robot.position_m, int(robot.yaw_deg)
+        robots.append(wording.ROBOT.format(robot_id=robot.robot_id, x=x, y=y, z=z, yaw_deg=yaw_deg))
+    for entry in scene.playback:
+        text, times = _quoted(entry.text), _times(entry.start_s, entry.end_s)
+        robots.append(wording.PLAYBACK.format(robot_id=entry.robot_id, text=text, **times))
+    return SceneLines(setting, robots)
+
+
+def prompt(row: Input, scene: SceneLines) -> str:
+    lines = list(scene.setting)
     for number, slot in enumerate(row.audio, 1):
         times = _times(*(sample / RATE_HZ for sample in slot.time_window_samples))
         lines.append(wording.SLOT.format(number=number, robot_id=slot.robot_id, **times))
-    for robot in map(as_shown, scene.robots):
-        (x, y, z), yaw_deg = robot.position_m, int(robot.yaw_deg)
-        lines.append(wording.ROBOT.format(robot_id=robot.robot_id, x=x, y=y, z=z, yaw_deg=yaw_deg))
-    for entry in scene.playback:
-        text, times = _quoted(entry.text), _times(entry.start_s, entry.end_s)
-        lines.append(wording.PLAYBACK.format(robot_id=entry.robot_id, text=text, **times))
+    lines += scene.robots
     if row.reference_robot_id:
         lines.append(wording.FRAME.format(robot_id=row.reference_robot_id))
     lines.append(wording.QUESTIONS[row.task_id].format(**_values(row.query)))

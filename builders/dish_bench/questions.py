@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 
 from builders.dish_bench.items import Room
-from builders.dish_bench.prompts import prompt
+from builders.dish_bench.prompts import SceneLines, prompt, scene_lines
 from builders.dish_bench.quotas import Ask
 from manifests.hashing import digest_of
-from manifests.tables import write_jsonl, write_parquet
+from manifests.tables import jsonl_writer, parquet_writer, write_jsonl
 from schemas.dish_bench import layout, rows
 from schemas.dish_bench.wording import OUTPUT_SCHEMAS
 
@@ -26,6 +27,10 @@ class Stage:
     slots: Mapping[str, rows.AudioSlot]
     """By robot."""
     views: Sequence[rows.View]
+
+    @cached_property
+    def lines(self) -> SceneLines:
+        return scene_lines(self.scene, self.room)
 
 
 def stage_of(scene: rows.Scene, room: Room | None, recordings: Iterable[rows.Recording]) -> Stage:
@@ -60,7 +65,7 @@ class Group:
     stage: Stage
     id: str
 
-    @property
+    @cached_property
     def target_id(self) -> str:
         ask = self.ask
         if ask.reference_robot_id is None:
@@ -73,19 +78,20 @@ class Group:
         reference = self.ask.reference_robot_id
         return [v for v in self.stage.views if reference is None or reference in v.robot_ids]
 
-    def sample_id(self, view: rows.View) -> str:
-        return _opaque("q", self.id, view.view_id)
+    @cached_property
+    def sample_ids(self) -> tuple[str, ...]:
+        return tuple(_opaque("q", self.id, view.view_id) for view in self.views)
 
     def inputs(self) -> Iterator[rows.Input]:
-        ask, target_id = self.ask, self.target_id
-        for view in self.views:
+        ask = self.ask
+        for view, sample_id in zip(self.views, self.sample_ids, strict=True):
             yield rows.Input(
-                sample_id=self.sample_id(view),
+                sample_id=sample_id,
                 task_id=ask.task_id,
                 scene_id=view.scene_id,
                 view_id=view.view_id,
                 query_group_id=self.id,
-                target_group_id=target_id,
+                target_group_id=self.target_id,
                 reference_robot_id=ask.reference_robot_id,
                 setting=view.setting,
                 query=ask.query,
@@ -101,7 +107,7 @@ class Group:
             scene_id=self.ask.scene.scene_id,
             reference_robot_id=self.ask.reference_robot_id,
             view_ids=tuple(view.view_id for view in self.views),
-            sample_ids=tuple(map(self.sample_id, self.views)),
+            sample_ids=self.sample_ids,
         )
 
 
@@ -115,28 +121,26 @@ def groups_of(asks: Iterable[Ask], stages: Mapping[str, Stage]) -> list[Group]:
 
 def write_questions(root: Path, split: str, part: str, groups: Sequence[Group]) -> None:
     """Rows are made as they are written: the prompts of a full release are 150 MB."""
-
-    def index_rows() -> Iterator[rows.IndexRow]:
-        return (_index_row(row, group.stage) for group in groups for row in group.inputs())
-
-    write_jsonl(
-        root / layout.public("inputs", split, part),
-        (row for group in groups for row in group.inputs()),
-    )
-    write_jsonl(
-        root / layout.public("prompts", split, part),
-        (rows.Prompt(sample_id=row.sample_id, prompt=row.prompt) for row in index_rows()),
-    )
+    with (
+        jsonl_writer(root / layout.public("inputs", split, part)) as write_input,
+        jsonl_writer(root / layout.public("prompts", split, part)) as write_prompt,
+        parquet_writer(root / layout.index(split, part), rows.IndexRow) as write_index,
+    ):
+        for group in groups:
+            for row in group.inputs():
+                text = prompt(row, group.stage.lines)
+                write_input(row)
+                write_prompt(rows.Prompt(sample_id=row.sample_id, prompt=text))
+                write_index(_index_row(row, text))
     write_jsonl(root / layout.public("pairs", split, part), (group.pair() for group in groups))
     write_jsonl(
         root / layout.private("gold", split, part),
         (
-            rows.Gold(sample_id=g.sample_id(view), task_id=g.ask.task_id, answer=g.ask.answer)
+            rows.Gold(sample_id=sample_id, task_id=g.ask.task_id, answer=g.ask.answer)
             for g in groups
-            for view in g.views
+            for sample_id in g.sample_ids
         ),
     )
-    write_parquet(root / layout.index(split, part), index_rows(), rows.IndexRow)
 
 
 def question_counts(split: str, asks: Iterable[Ask]) -> Counter[str]:
@@ -156,7 +160,7 @@ def _opaque(kind: str, *parts: object) -> str:
     return f"{kind}_{digest_of(kind, *parts)[:ID_LENGTH]}"
 
 
-def _index_row(row: rows.Input, stage: Stage) -> rows.IndexRow:
+def _index_row(row: rows.Input, text: str) -> rows.IndexRow:
     return rows.IndexRow(
         sample_id=row.sample_id,
         task_id=row.task_id,
@@ -172,5 +176,5 @@ def _index_row(row: rows.Input, stage: Stage) -> rows.IndexRow:
         time_window_samples=tuple(slot.time_window_samples for slot in row.audio),
         query_json=row.query.model_dump_json(),
         output_schema=row.output_schema,
-        prompt=prompt(row, stage.scene, stage.room),
+        prompt=text,
     )

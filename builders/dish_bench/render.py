@@ -5,16 +5,16 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from builders.acoustics.engines import simulate
 from builders.acoustics.room import Request
 from builders.dish_bench import rooms
 from builders.dish_bench.items import Result, Task
+from builders.dish_bench.mixing import Signal, add_sound, as_frames
 from builders.dish_bench.recipe import RenderSettings
 from manifests.files import copy_file
 from manifests.hashing import derive_seed, digest_file, sha256_file
-from manifests.wav import FULL_SCALE, normalise, quantise, read_pcm, write_wav
+from manifests.wav import FULL_SCALE, read_pcm, write_wav
 from schemas.acoustics import AcousticsOptions
 from schemas.base import Model
 from schemas.dish_bench import layout
@@ -24,7 +24,6 @@ from schemas.errors import GateError
 __all__ = ["Result", "Task", "render", "rows"]
 
 FADE_SAMPLES = 800
-Signal = NDArray[np.float64]
 
 
 def render(settings: RenderSettings, tasks: Sequence[Task], files: Path) -> Iterator[Result]:
@@ -48,30 +47,29 @@ def rows(result: Result) -> Iterator[tuple[str, Model]]:
 def render_scene(
     task: Task, clip: Callable[[str], Signal], acoustics: AcousticsOptions, files: Path
 ) -> None:
-    from scipy.signal import fftconvolve
-
     robots, opener = task.scene.robots, task.sounds[0].source_id
     positions = {human.source_id: human.position_m for human in task.sources.humans}
     positions |= {robot.robot_id: robot.position_m for robot in robots}
-    dry = [clip(sound.clip_blake3) * 10 ** (sound.gain_db / 20) for sound in task.sounds]
-    mixes = np.zeros((len(robots), len(layout.CHANNELS), task.scene.n_samples))
-    heads = []
-    for robot, mix in zip(robots, mixes, strict=True):
-        audible = {sound.source_id for sound in task.sounds} - {robot.robot_id}
-        responses = {
-            name: _response(task, name, positions[name], robot, acoustics) for name in audible
+    sources = {sound.source_id for sound in task.sounds}
+    # A robot does not hear its own playback.
+    responses = [
+        {
+            name: _response(task, name, positions[name], robot, acoustics)
+            for name in sources - {robot.robot_id}
         }
-        for sound, samples in zip(task.sounds, dry, strict=True):
-            if sound.source_id in audible:
-                wet = fftconvolve(samples[None], responses[sound.source_id], axes=1)
-                mix[:, sound.start_sample : sound.start_sample + wet.shape[1]] += wet
-        heads.append(responses[opener][:, : layout.HEAD_SAMPLES])
+        for robot in robots
+    ]
+    mixes = np.zeros((len(robots), len(layout.CHANNELS), task.scene.n_samples))
+    for sound in task.sounds:
+        name, dry = sound.source_id, clip(sound.clip_blake3) * 10 ** (sound.gain_db / 20)
+        paths = [(mix, own[name]) for mix, own in zip(mixes, responses, strict=True) if name in own]
+        add_sound(dry, sound.start_sample, paths)
+    heads = np.stack([own[opener][:, : layout.HEAD_SAMPLES] for own in responses])
 
     # One gain for the scene, so that levels can be compared between receivers.
-    for place, signals in ((layout.audio, mixes), (layout.head, np.stack(heads))):
-        for robot, pcm in zip(robots, quantise(normalise(signals)), strict=True):
-            path = files / place(task.split, f"{task.id}_{robot.robot_id}")
-            write_wav(path, pcm.T, layout.RATE_HZ)
+    for place, signals in ((layout.audio, mixes), (layout.head, heads)):
+        for robot, pcm in zip(robots, as_frames(signals), strict=True):
+            write_wav(files / place(task.split, f"{task.id}_{robot.robot_id}"), pcm, layout.RATE_HZ)
 
 
 def _response(

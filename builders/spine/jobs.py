@@ -38,7 +38,7 @@ def main(stage: str, recipe: str, log: str, *paths: str) -> int:
         # Resolved, since Snakemake's paths have ".." when `out` lies outside the current folder.
         run_job(stage, recipe, *(Path(path).resolve() for path in paths))
     except (EarmarkError, OSError) as error:
-        failure = as_message(error)
+        failure = as_message(error, Path(log).absolute().parent)
         announce(failure)
         _keep_trace(Path(log))
         return failure.exit_status

@@ -16,6 +16,8 @@ from schemas.recipes import module_name, recipe_module
 
 # Takes release, predictions, output folder, strictness and further flags; returns an exit status.
 Scorer = Callable[[Path, Path, Path, bool, Sequence[str]], int]
+# Takes a file of a base release, and its place in the extended one.
+Carrier = Callable[[Path, Path], None]
 
 
 class Item(Model):
@@ -107,7 +109,7 @@ class Packager(Protocol):
 
 
 class Extender(Protocol):
-    def extend(self, settings: Any, base: Path, root: Path) -> Package:
+    def extend(self, settings: Any, base: Path, root: Path, carry: Carrier) -> Package:
         """Write an unsealed payload into the empty `root`, from the sealed release `base`."""
 
 

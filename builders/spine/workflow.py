@@ -30,12 +30,12 @@ _JOB_ENVIRONMENT = "PYTHONSAFEPATH=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1"
 
 
 @contextmanager
-def _without_traceback() -> Iterator[None]:
+def _without_traceback(place: Path | None = None) -> Iterator[None]:
     try:
         yield
     except (EarmarkError, OSError) as error:
-        announce(as_message(error))
-        raise SystemExit(as_message(error).exit_status) from None
+        announce(failure := as_message(error, place))
+        raise SystemExit(failure.exit_status) from None
 
 
 def _python() -> str:
@@ -133,7 +133,7 @@ class Build:
     def start(self) -> None:
         """Take the output folder until this process ends, and tell the jobs the config."""
         work = self.config.out / "work"
-        with _without_traceback():
+        with _without_traceback(work):
             self._lock.enter_context(sole_builder(self.config.out))
             write_model(work / "config.json", self.config)
             for workspace in self.workspaces.values():

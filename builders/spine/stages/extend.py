@@ -8,7 +8,7 @@ from builders.spine.stages.package import HEADLINE, STAGING
 from builders.spine.stages.release import audited_manifest, holds, void_assembly
 from builders.spine.workspace import Workspace
 from manifests import receipts
-from manifests.files import empty_folder, write_text
+from manifests.files import empty_folder, link_file, write_text
 from manifests.tree import list_files
 from schemas.recipes import recipe_module
 
@@ -20,7 +20,8 @@ def run(workspace: Workspace, receipt: Path, audit_receipt: Path) -> None:
         void_assembly(audit_receipt)
     empty_folder(root)
     extender = cast(Extender, recipe_module("builders", workspace.name, "extend"))
-    package = extender.extend(workspace.settings, base, root)
+    # Links save the copy of a whole release, and the base is deleted once this one is released.
+    package = extender.extend(workspace.settings, base, root, link_file)
     write_text(receipt.with_name(HEADLINE), package.headline)
     made = receipts.identify(receipt.parent, [f"{STAGING}/{path}" for path in list_files(root)])
     receipts.issue(receipt, "extend", {"base": manifest}, made, package.counts)
