@@ -1,5 +1,6 @@
 """YAML and JSON documents that people write, with the line of every value kept for messages."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +12,12 @@ from pydantic import BaseModel, ValidationError
 from manifests.text import read_text
 from schemas.errors import InputError
 from schemas.faults import Location, describe_faults
+from schemas.keywords import validate_typed
 
 MAX_BYTES = 2 << 20
 MAX_DEPTH = 32
 MAX_VALUES = 200_000  # counted after aliases are expanded
+_NO_BREAK_SPACE = re.compile(r"^ *\xa0|:\xa0", re.MULTILINE)
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -56,7 +59,7 @@ class Document:
     def validate(self, model: type[M]) -> M:
         """Return the document as a model, or report all its faults together."""
         try:
-            return model.model_validate(self.value)
+            return validate_typed(model, self.value)
         except ValidationError as error:
             faults = [str(self.error(*fault)) for fault in describe_faults(error, model)]
             raise InputError("\n".join(faults)) from error
@@ -78,6 +81,10 @@ def parse_document(text: str, path: Path) -> Document:
         _index_lines(path, root, (), lines)
         return Document(path, loader.construct_document(root), lines)
     except yaml.MarkedYAMLError as error:
+        # Text copied from a web page has no-break spaces, which YAML takes for letters.
+        if pasted := _NO_BREAK_SPACE.search(text):
+            message = "is not valid YAML: it has a no-break space; type an ordinary one there"
+            raise InputError(message, path, text.count("\n", 0, pasted.start()) + 1) from error
         line = error.problem_mark.line + 1 if error.problem_mark else None
         raise InputError(
             f"is not valid YAML: {error.problem}. Indent with spaces, and put quotes around text "

@@ -115,9 +115,10 @@ def _episode_facts(files: SourceFiles, contents: Contents) -> Facts:
             yield name, {"being there": False}
             continue
         (split, row), record = public[name], private[name]
+        task = _text(row["task" if episode.audio_path else "task_type"])
         facts = {
             "split": split == episode.split,
-            "task": row["task" if episode.audio_path else "task_type"] == episode.task,
+            "task": task.casefold() == episode.task.casefold(),
             "instruction": _text(row["instruction"]) == episode.instruction,
             "initial_pose": _pose(row["initial_pose"]) == episode.initial_pose,
             "scene": _text(record["scene"]) == episode.scene,

@@ -11,6 +11,7 @@ from manifests.documents import Document, parse_document, read_document
 from schemas.config import Config, FullConfig, Preset
 from schemas.errors import InputError
 from schemas.faults import Location, describe_faults
+from schemas.keywords import validate_typed
 from schemas.recipes import RECIPES
 
 
@@ -21,7 +22,7 @@ def resolve_config(overrides: Mapping[str, Any], file: Path | None = None) -> Co
         raise document.error((), "expected lines of the form `key: value`")
     given = _nested(overrides)
     values = _merged(_nested(document.value) if document else {}, given)
-    preset = values.get("preset", "demo")
+    preset = str(values.get("preset", "demo")).strip().casefold()
     if preset not in get_args(Preset):
         preset = "demo"  # validation reports it, with its line
     defaults = {name: _presets(name)[preset] for name in RECIPES}
@@ -29,7 +30,7 @@ def resolve_config(overrides: Mapping[str, Any], file: Path | None = None) -> Co
     defaults["acoustics"] = {}
     defaults["speech"] = {"cache_dir": f"{values.get('out', defaults['out'])}/work/speech-cache"}
     try:
-        return FullConfig.model_validate(_merged(defaults, values), by_name=False)
+        return validate_typed(FullConfig, _merged(defaults, values), by_name=False)
     except ValidationError as error:
         faults = [
             _place(message, location, document, given)

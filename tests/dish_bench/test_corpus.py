@@ -69,6 +69,7 @@ def test_a_table_as_people_save_it(corpus, saved):
         (f"{HEADER}../a.wav,hello,ann\n", ":2: ../a.wav is outside"),
         (f"{HEADER}wavs/a.wav,hello,ann\nwavs/a.wav,bye,bob\n", ":3: wavs/a.wav is also on line 2"),
         (f"{HEADER}wavs/a.wav,hello,ann\nwavs/a.wav,bye,Ann\n", ":3: the speaker 'Ann' is also"),
+        (f"{HEADER}wavs/a.wav,hello,12\nwavs/a.wav,bye,12.0\n", ":3: the speaker '12.0' is also"),
         (HEADER, ": has no rows"),
         ("", ": has no rows"),
     ],

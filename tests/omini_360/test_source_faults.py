@@ -144,6 +144,12 @@ def test_records_saved_on_windows_read_the_same(sources):
     assert (got.episodes, got.answers) == (expected.episodes, expected.answers)
 
 
+def test_keywords_may_have_any_letter_case(sources):
+    expected = read(sources)
+    change_line(sources, STEPS, 1, {"split": " Train", "task": "hos"})
+    assert read(sources).answers == expected.answers
+
+
 TONE = np.sin(np.arange(40_000) / 3) / 2
 
 

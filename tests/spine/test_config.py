@@ -30,6 +30,7 @@ def test_single_keys_beat_the_file_which_beats_the_preset(tmp_path):
     [
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace("smoke", "Smoke") + "acoustics: {engine: NUMBA}",
         "---\n# mine\n\n" + CLEAN + "acoustics:\n  # engine: numba\n",
         "preset: smoke\nseed: '3'\nrir-bench-hard.sample_rate_hz: 8000",
         '{"preset": "smoke", "seed": 3, "rir-bench-hard": {"sample_rate_hz": 8000}}',
@@ -48,6 +49,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, content):
         ("preset: huge", r"yaml:1: preset: .*'smoke', 'demo' or 'full'"),
         ("seed: 1\nseed: 2", r"yaml:2: 'seed' is already set on line 1"),
         ("seed: 1\n\tpreset: demo", r"yaml:2: is not valid YAML"),
+        ("seed: 1\npreset:\xa0demo\nout: x", r"yaml:2: .* no-break space"),
         ("- seed", r"yaml:1: expected lines"),
         ("recipes: [rir]", r"did you mean 'rir-bench-hard'"),
         ("rir-bench-hard.t60_s.ordinary: [1, 2]", r"ordinary means 0.2 to 0.6 s"),

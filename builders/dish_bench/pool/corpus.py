@@ -2,6 +2,8 @@
 
 import io
 import os
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -110,7 +112,8 @@ def _table(path: Path) -> Iterator[Entry]:
         if not os.path.isfile(file):  # noqa: PTH113  (Path.is_file raises on an overlong name)
             raise row.error(f"no such audio file: {written[:200]}; give its path from {folder}")
         # One person under two spellings could end up in two splits.
-        if (other := spellings.setdefault(speaker.casefold(), speaker)) != speaker:
+        person = re.sub(r"\.0+$", "", unicodedata.normalize("NFKC", speaker).casefold())
+        if (other := spellings.setdefault(person, speaker)) != speaker:
             raise row.error(f"the speaker {speaker!r} is also written {other!r}; use one spelling")
         name, text = file.relative_to(folder).as_posix(), tidy(row.cells["text"])
         yield Entry(name, text, speaker, partial(read_audio, file), path, row.line)

@@ -16,6 +16,7 @@ from manifests.json_files import read_json_lines
 from manifests.tree import path_fault, regular_files
 from schemas.errors import InputError
 from schemas.faults import describe_faults
+from schemas.keywords import validate_typed
 from schemas.omini_360 import layout
 from schemas.omini_360.records import Public, Record
 from schemas.omini_360.rows import Asset
@@ -96,7 +97,7 @@ class Tree:
         if issubclass(model, Public) and (leaked := sorted(layout.LABEL_KEYS & value.keys())):
             self.fault(place, f"a public row holds the label {leaked[0]!r}; remove it")
         try:
-            return model.model_validate(value)
+            return validate_typed(model, value)
         except ValidationError as error:
             for _, message in describe_faults(error, model)[:3]:
                 self.fault(place, message)
