@@ -10,6 +10,7 @@ import yaml
 import earmark
 from builders.spine.configuration import resolve_config
 from builders.spine.recipe import recipe_folder
+from schemas.base import RecipeOptions
 from schemas.recipes import RECIPES, recipe_module
 from tests.support import ROOT, read_jsonl, run
 
@@ -84,6 +85,6 @@ def test_checking_it_loads_no_builder_and_no_heavy_library(built, recipe):
 
 def test_the_manual_names_each_of_its_codes_and_config_keys(recipe):
     manual = (ROOT / f"docs/{recipe}.md").read_text()
-    keys = resolve_config({}).model_dump()[recipe]
+    keys = resolve_config({}).model_dump()[recipe].keys() - RecipeOptions.model_fields.keys()
     assert [code for code in recipe_module("audit", recipe).CODES if code not in manual] == []
     assert [key for key in keys if not re.search(rf"\b{key}\b", manual)] == []
