@@ -1,0 +1,60 @@
+"""Episodes, a few of the expert's trajectories, and media that may lie outside the release."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import Any, get_args
+
+from audit.omini_360.sources import NEEDS_SOURCES
+from builders.omini_360.evaluation.geometry import MAX_STEPS
+from earmark.page.verified import VerifiedRelease, has_content
+from manifests.json_files import read_json_lines
+from manifests.tables import parse_row
+from manifests.tree import path_fault
+from schemas.errors import InputError
+from schemas.omini_360 import layout
+from schemas.omini_360.rows import Asset, Episode, PolicyRow, Task
+
+
+def read_episodes(release: VerifiedRelease) -> list[Episode]:
+    episodes = [row for path in layout.EPISODES.values() for row in release.rows(path, Episode)]
+    if not episodes:
+        raise InputError("the release has no episode")
+    return episodes
+
+
+def read_trajectories(release: VerifiedRelease) -> list[list[PolicyRow]]:
+    """Take the expert's first of each task, each in another scene where the data has one."""
+    path = layout.POLICY.format(split="train")
+    chosen: dict[str, list[PolicyRow]] = {}
+    settled: dict[str, str] = {}
+    lines = read_json_lines(release.file(path))
+    for (_, kind, task, scene), group in groupby(lines, lambda line: _trajectory_key(line[1])):
+        is_new = scene not in settled.values()
+        if kind == "expert" and task not in settled and (is_new or task not in chosen):
+            rows = [parse_row(PolicyRow, value, path, line) for line, value in group]
+            chosen[task] = rows[:MAX_STEPS]
+            settled |= {task: scene} if is_new else {}
+        if len(settled) == len(get_args(Task)):
+            break
+    if not chosen:
+        raise InputError("has no trajectory of the expert", path)
+    return list(chosen.values())
+
+
+def source_file(release: VerifiedRelease, path: str) -> Path:
+    """Return the release's own copy, or else the user's if it is the one that was built from."""
+    assets = [] if path in release.listed else release.rows(layout.ASSETS, Asset)
+    asset = next((asset for asset in assets if asset.path == path), None)
+    if asset is None:
+        return release.file(path)
+    folder, name = release.inputs.get(layout.SOURCES_ROLE), path.removeprefix(layout.SOURCES)
+    if folder is None:
+        raise InputError(NEEDS_SOURCES)
+    if path_fault(name) or not has_content(folder / name, asset.bytes, asset.blake3):
+        raise InputError("is not among the sources, as it was at the build", path)
+    return folder / name
+
+
+def _trajectory_key(value: Any) -> tuple[str, ...]:
+    row = value if isinstance(value, dict) else {}
+    return tuple(str(row.get(key)) for key in ("episode_id", "supervision_kind", "task", "scene"))

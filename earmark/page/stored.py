@@ -1,0 +1,58 @@
+"""The audit that a release carries, accepted only for the very bytes that it examined."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, NonNegativeInt
+
+from audit.findings import Check, Finding, Report, Status
+from audit.snapshot import check_bytes, require_listing
+from earmark.page.verified import VerifiedRelease
+from manifests.manifest import REPORT, payload_digest
+from schemas.errors import InputError
+
+
+class StoredCheck(BaseModel):
+    code: str
+    status: Status
+    examined: NonNegativeInt
+    reason: str = "the stored audit gives no reason"
+
+
+class StoredAudit(BaseModel):
+    ok: bool
+    payload_blake3: str
+    checks: list[StoredCheck]
+    findings: list[Finding]
+
+
+def recall_audit(root: Path) -> Report:
+    """Verify the bytes, then add the stored checks if they speak of those bytes."""
+    report = Report(root)
+    compared = check_bytes(report, require_listing(root))
+    report.declare(["bytes.stale_report"])
+    with report["bytes.stale_report"].reading(REPORT):
+        if REPORT not in compared.listed:
+            raise InputError("is absent; leave out --stored-audit to run an audit")
+        release = VerifiedRelease(root, {})
+        stored = release.record(REPORT, StoredAudit)
+        if not report.ok or stored.payload_blake3 != payload_digest(release.listed.values()):
+            raise InputError("does not vouch for these files: they changed after it was written")
+        failed = any(check.status == "failed" for check in stored.checks)
+        failed |= any(finding.severity == "error" for finding in stored.findings)
+        if failed or not stored.ok or not stored.checks:
+            raise InputError("does not record an audit that passed")
+        for check in stored.checks:
+            report.checks.setdefault(check.code, _revived(check, stored.findings))
+    return report
+
+
+def _revived(stored: StoredCheck, findings: list[Finding]) -> Check:
+    own = [finding for finding in findings if finding.code == stored.code]
+    return Check(
+        stored.code,
+        severity="warning",
+        examined=stored.examined if stored.status == "passed" else 0,
+        faults=len(own),
+        findings=own,
+        skip_reason=stored.reason,
+    )
