@@ -109,13 +109,17 @@ def histogram(
     values = np.array([value for one in series.values() for value in one])
     if not values.size:
         raise InputError(f"the release has no {things}")
+    if np.abs(values).max() > 1e9:
+        raise InputError(f"some {things} have values that no axis can hold")
     low, median, high = np.percentile(values, [0, 50, 100])
 
     def draw(figure: Figure) -> None:
         top = top_under_legend(sum(bool(name and one) for name, one in series.items()))
         axes = add_axes(figure, f"{quantity} ({unit})", things.capitalize(), top=top)
         bins = int(np.clip(3 * values.size**0.5, 10, 40))
-        edges = np.array(MaxNLocator(bins, steps=_ROUND_STEPS).tick_values(low, max(high, low + 0.1)))
+        edges = np.array(
+            MaxNLocator(bins, steps=_ROUND_STEPS).tick_values(low, max(high, low + 0.1))
+        )
         below = np.zeros(len(edges) - 1)
         for (name, one), colour in zip(series.items(), PALETTE, strict=False):
             above = below + np.histogram(one, edges)[0]

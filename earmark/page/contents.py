@@ -12,6 +12,7 @@ from earmark.page.verified import VerifiedRelease
 from manifests.manifest import MANIFEST, manifest_digest
 from schemas.errors import InputError
 from schemas.provenance import Provenance, Summary
+from schemas.recipes import RECIPES
 
 
 @dataclass
@@ -32,7 +33,7 @@ def gather_contents(root: Path, inputs: Mapping[str, Path]) -> Contents:
     contents = Contents(digest=manifest_digest(root) if (root / MANIFEST).is_file() else None)
     try:
         release = VerifiedRelease(root, inputs)
-        contents.provenance = release.provenance()
+        contents.provenance = release.record("provenance.json", Provenance)
     except InputError:
         reason = "they need the manifest and provenance.json of a release that Earmark built"
         contents.gaps.append(Gap("Counts, pictures and sounds", reason))
@@ -43,7 +44,7 @@ def gather_contents(root: Path, inputs: Mapping[str, Path]) -> Contents:
 
 def _fill(contents: Contents, release: VerifiedRelease, recipe: str) -> None:
     contents.title = recipe
-    showcase = showcase_of(recipe)
+    showcase = showcase_of(recipe) if recipe in RECIPES else None
     summary = attempt("Counts", release.record, "summary.json", Summary)
     if isinstance(summary, Gap):
         contents.gaps.append(summary)

@@ -6,14 +6,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from audit.auditor import PROVENANCE, read_provenance
 from manifests.hashing import digest_file
 from manifests.json_files import read_json_lines
 from manifests.manifest import read_manifest
 from manifests.tables import parse_row, read_model, stream_parquet
 from manifests.tree import links_out, list_files, path_fault
 from schemas.errors import InputError
-from schemas.provenance import Provenance
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -38,10 +36,6 @@ class VerifiedRelease:
         if not has_content(self.root / path, entry.bytes, entry.blake3):
             raise InputError("differs from the manifest", path)
         return self.root / path
-
-    def provenance(self) -> Provenance:
-        self.file(PROVENANCE)
-        return read_provenance(self.root)
 
     def record(self, path: str, model: type[M]) -> M:
         return read_model(self.file(path), model)

@@ -1,9 +1,10 @@
 """Audit a release, and write its page."""
 
-from collections.abc import Mapping
+import gc
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
-from audit.auditor import audit_release
 from audit.findings import Report
 from earmark.page.contents import gather_contents
 from earmark.page.markup import render_page
@@ -20,7 +21,25 @@ def write_page(root: Path, output: Path, inputs: Mapping[str, Path], stored_audi
     if output.is_dir():
         raise InputError("is a folder; name the file to write, such as report.html", output)
     root = root.resolve()
-    report = recall_audit(root) if stored_audit else audit_release(root, inputs, None, False)
-    contents = gather_contents(root, inputs)
+    if stored_audit:
+        report = recall_audit(root)
+    else:
+        from audit.auditor import audit_release
+
+        report = audit_release(root, inputs, None, False)
+    with _collector_paused():
+        contents = gather_contents(root, inputs)
     write_text(output, render_page(report, stored_audit, contents, [root, *inputs.values()]))
     return report
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Importing matplotlib and reading rows make many objects that last, and little garbage."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

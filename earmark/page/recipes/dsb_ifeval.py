@@ -132,12 +132,12 @@ def _item(release: VerifiedRelease, script: ScriptRow, case: CaseRow) -> Item:
         [
             Passage("System instruction (L1)", [(case.system_instruction, False)]),
             Passage("Turn 1", [(context, False)]),
-            Passage("Turn 2, with the window marked", _transcript(script)),
+            Passage("Turn 2, with the window marked", transcript(script)),
         ],
     )
 
 
-def _transcript(script: ScriptRow) -> list[tuple[str, bool]]:
+def transcript(script: ScriptRow) -> list[tuple[str, bool]]:
     """A word or a silence is marked if its middle lies in the window."""
     window = script.trigger_window
     spans: list[tuple[str, bool]] = []

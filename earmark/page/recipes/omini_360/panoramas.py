@@ -20,7 +20,8 @@ from schemas.errors import InputError
 from schemas.omini_360.rows import CameraPose, PolicyRow
 
 PANORAMA_PX = (1024, 512)
-VIEW_PX = 224
+OVERVIEW_PX = (640, 320)
+VIEW_PX = 192
 NEAR_DEG = 25
 """Steps that lie closer share one mark."""
 MAX_PIXELS = 1 << 27
@@ -53,7 +54,9 @@ def draw_search(
     axes = charts.add_axes(figure, "Yaw (deg)", "Pitch (deg)", bottom=0.42 if ears else 0.18)
     if ears:
         _draw_ears(charts.add_axes(figure, "Time (s)", "", bottom=0.115, top=0.29), ears)
-    axes.imshow(image, extent=(-180, 180, -90, 90), aspect="auto", interpolation="none")
+    axes.imshow(
+        image.resize(OVERVIEW_PX), extent=(-180, 180, -90, 90), aspect="auto", interpolation="none"
+    )
     label_sphere(axes)
     low, high = target.pitch
     for left in (target.yaw[0], target.yaw[0] - 360):  # the second is what lies past the seam
