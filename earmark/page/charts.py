@@ -81,10 +81,13 @@ def chart(
 def add_axes(
     figure: Figure, x_label: str, y_label: str, *, bottom: float = 0.16, top: float = 0.97
 ) -> Axes:
-    """Margins are fixed, since a layout engine would draw each figure twice."""
+    """Margins and labels have fixed places, since fitting them costs as much as drawing."""
     left = 0.6 / figure.get_figwidth()
     box = (left, bottom, 0.965 - left, top - bottom)
     axes = figure.add_axes(box, xlabel=x_label, ylabel=y_label)
+    width_in, height_in = figure.get_size_inches() * box[2:]
+    axes.xaxis.set_label_coords(0.5, -0.27 / height_in)
+    axes.yaxis.set_label_coords(-0.41 / width_in, 0.5)
     axes.locator_params(nbins=6, steps=_ROUND_STEPS)
     return axes
 
@@ -106,6 +109,8 @@ def histogram(
     series: Mapping[str, Sequence[float]], title: str, quantity: str, unit: str, things: str
 ) -> Picture:
     """Stack the series. The alt text and the caption state the range and the median."""
+    # Rounded, or equal values on a bin's edge would fall on both sides of it.
+    series = {name: [round(value, 6) for value in one] for name, one in series.items()}
     values = np.array([value for one in series.values() for value in one])
     if not values.size:
         raise InputError(f"the release has no {things}")
@@ -117,9 +122,8 @@ def histogram(
         top = top_under_legend(sum(bool(name and one) for name, one in series.items()))
         axes = add_axes(figure, f"{quantity} ({unit})", things.capitalize(), top=top)
         bins = int(np.clip(3 * values.size**0.5, 10, 40))
-        edges = np.array(
-            MaxNLocator(bins, steps=_ROUND_STEPS).tick_values(low, max(high, low + 0.1))
-        )
+        locator = MaxNLocator(bins, steps=_ROUND_STEPS)
+        edges = np.round(locator.tick_values(low, max(high, low + 0.1)), 6)
         below = np.zeros(len(edges) - 1)
         for (name, one), colour in zip(series.items(), PALETTE, strict=False):
             above = below + np.histogram(one, edges)[0]

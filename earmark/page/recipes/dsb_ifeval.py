@@ -94,6 +94,7 @@ def draw_timeline(figure: Figure, script: ScriptRow, audio: Audio) -> None:
         span = axes.axvspan(window.start_s, window.end_s, color=charts.ORANGE, alpha=0.3, lw=0)
         span.set(label="Trigger window", zorder=0)
         axes.set_yticks([])
+        axes.yaxis.set_label_coords(-0.02, 0.5)
         axes.spines["left"].set_visible(False)
         box = axes.get_position()
         axes.set_position((0.06, box.y0, 0.91, box.height))

@@ -87,7 +87,7 @@ def _item(release: VerifiedRelease, scene: FullScene) -> Item:
         f"Floor plan. From robot {listener}: {places}.",
         f"From above. Arrows show where robots face; angles are azimuths from {listener}, "
         "positive to its left.",
-        (5.0, float(np.clip(4.15 * size_m[2] / size_m[0] + 0.8, 3.0, 4.4))),
+        (5.0, float(np.clip(4.15 * size_m[2] / size_m[0] + 0.8, 3.7, 4.4))),
     )
     turns = charts.chart(
         lambda figure: drawing.draw_turns(figure, scene),

@@ -41,10 +41,8 @@ def draw_floor_plan(
 ) -> None:
     """With +Y toward the reader and X to the right, Z runs down the page."""
     width_m, _, depth_m = size_m
-    height_in = figure.get_figheight()
-    axes = charts.add_axes(
-        figure, "x (m)", "z (m)", bottom=0.5 / height_in, top=1 - 0.3 / height_in
-    )
+    axes = figure.add_axes((0.12, 0.13, 0.85, 0.79), xlabel="x (m)", ylabel="z (m)")
+    axes.locator_params(nbins=6, integer=True)
     margin_m = 0.03 * max(width_m, depth_m)
     axes.set(xlim=(-margin_m, width_m + margin_m), ylim=(depth_m + margin_m, -margin_m))
     axes.set_aspect("equal")

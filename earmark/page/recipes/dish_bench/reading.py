@@ -9,7 +9,6 @@ import numpy as np
 from audit.dish_bench.geometry import Pose
 from audit.foa import angles_deg
 from earmark.page.verified import VerifiedRelease
-from manifests.json_files import read_json_lines
 from manifests.tables import parse_row
 from schemas.dish_bench import layout
 from schemas.dish_bench.rows import Gold, Human, Input, Point, Robot, Scene, Sources
@@ -74,13 +73,9 @@ def read_questions(release: VerifiedRelease, scene: FullScene) -> list[tuple[Inp
 def _questions_of(
     release: VerifiedRelease, scene: FullScene, part: str
 ) -> list[tuple[Input, Gold]]:
-    inputs, golds = (
-        layout.public("inputs", scene.split, part),
-        layout.private("gold", scene.split, part),
-    )
-    lines = zip(
-        read_json_lines(release.file(inputs)), read_json_lines(release.file(golds)), strict=False
-    )
+    inputs = layout.public("inputs", scene.split, part)
+    golds = layout.private("gold", scene.split, part)
+    lines = zip(release.lines(inputs), release.lines(golds), strict=False)
     found = []
     for (line, value), (gold_line, answer) in lines:
         if isinstance(value, dict) and value.get("scene_id") == scene.public.scene_id:

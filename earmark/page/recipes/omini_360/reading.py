@@ -7,7 +7,6 @@ from typing import Any, get_args
 from audit.omini_360.sources import NEEDS_SOURCES
 from builders.omini_360.evaluation.geometry import MAX_STEPS
 from earmark.page.verified import VerifiedRelease, has_content
-from manifests.json_files import read_json_lines
 from manifests.tables import parse_row
 from manifests.tree import path_fault
 from schemas.errors import InputError
@@ -27,7 +26,7 @@ def read_trajectories(release: VerifiedRelease) -> list[list[PolicyRow]]:
     path = layout.POLICY.format(split="train")
     chosen: dict[str, list[PolicyRow]] = {}
     settled: dict[str, str] = {}
-    lines = read_json_lines(release.file(path))
+    lines = release.lines(path)
     for (_, kind, task, scene), group in groupby(lines, lambda line: _trajectory_key(line[1])):
         is_new = scene not in settled.values()
         if kind == "expert" and task not in settled and (is_new or task not in chosen):
