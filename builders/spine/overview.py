@@ -19,7 +19,7 @@ def overview(workspaces: Iterable[Workspace]) -> str:
             rows.append((workspace.name, *figures, made.manifest_sha256[:12], folder))
             headlines.append(f"{workspace.name}: {made.headline}")
             if workspace.page.exists():
-                pages.append(f"Look and listen: {_shown(workspace.page)}")
+                pages.append(f"Report: {_shown(workspace.page)}")
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     return "\n".join([*lines, "", *headlines, "", *pages])

@@ -78,9 +78,6 @@ class Build:
     def needs(self, recipe: str, stage: str) -> Needs:
         return needs_of(self.workspaces[recipe], stage)
 
-    def release_folder(self, recipe: str) -> str:
-        return str(self.workspaces[recipe].release)
-
     def to_publish(self) -> list[str]:
         recipes = [name for name in self.config.recipes if self.workspaces[name].options.repo_id]
         with _without_traceback():
@@ -89,11 +86,11 @@ class Build:
                 raise InputError(f"no recipe has a repo_id; give one, as in --config {example}")
         return recipes
 
-    def publish_arguments(self, recipe: str) -> list[str]:
+    def release_arguments(self, recipe: str) -> list[str]:
+        """Name a release to a command, with the sources that it may have left out."""
         workspace = self.workspaces[recipe]
         sources = workspace.input_paths(None).get(SOURCES_ROLE)
-        flags = [f"--sources={sources}"] if sources else []
-        return [str(workspace.release), str(workspace.options.repo_id), *flags]
+        return [str(workspace.release), *([f"--sources={sources}"] if sources else [])]
 
     def plan_name(self, recipe: str) -> str:
         with _without_traceback():

@@ -12,7 +12,7 @@ rule page:
     resources:
         **resources_of("page"),
     params:
-        release=lambda wildcards: build.release_folder(wildcards.recipe),
+        release=lambda wildcards: build.release_arguments(wildcards.recipe),
     shell:
         build.front_door("report {params.release:q} --output {output:q} --stored-audit > {log:q}")
 
@@ -31,6 +31,7 @@ rule upload:
     resources:
         **resources_of("upload"),
     params:
-        arguments=lambda wildcards: build.publish_arguments(wildcards.recipe),
+        release=lambda wildcards: build.release_arguments(wildcards.recipe),
+        repo_id=lambda wildcards: build.workspaces[wildcards.recipe].options.repo_id,
     shell:
-        build.front_door("publish {params.arguments:q} | tee {log:q}")
+        build.front_door("publish {params.release:q} {params.repo_id:q} | tee {log:q}")
