@@ -5,8 +5,12 @@ from pathlib import Path
 from typing import Protocol, cast
 
 from audit import common
-from audit.contracts import check_contract, load_contract
+from audit.authorship import PROVENANCE, earmark_trace
+from audit.contracts import PUBLISHED, PUBLISHED_NOTE, check_contract, load_contract
 from audit.findings import Report
+from audit.foreign import audit_foreign
+from audit.foreign.declared import check_tables
+from audit.foreign.folder import Folder
 from audit.release import Release
 from audit.snapshot import check_bytes, require_listing
 from manifests.json_files import read_json
@@ -16,7 +20,7 @@ from schemas.errors import InputError
 from schemas.provenance import FORMAT_VERSION, Provenance
 from schemas.recipes import RECIPES, recipe_module
 
-PROVENANCE = "provenance.json"
+__all__ = ["PROVENANCE", "audit_payload", "audit_release", "read_provenance"]
 
 
 class RecipeAudit(Protocol):
@@ -31,15 +35,17 @@ class RecipeAudit(Protocol):
 def audit_release(
     root: Path, inputs: Mapping[str, Path], contract: str | Path | None, strict: bool
 ) -> Report:
+    """Audit a release of ours, a snapshot from elsewhere, or a folder that a contract describes."""
     report = Report(root, strict=strict)
+    trace = earmark_trace(root)
+    if trace is None:
+        audit_foreign(report, contract)
+        return report
     compared = check_bytes(report, require_listing(root), every_digest=True)
     entries = [entry for entry in read_manifest(root) if entry.path in compared.listed]
     found = compared.readable
     if PROVENANCE not in compared.listed:
-        raise InputError(
-            f"has no {PROVENANCE}, so Earmark did not build it; `earmark verify` checks its bytes",
-            root,
-        )
+        report.notes.append(f"{trace} shows that Earmark built this, so it needs its {PROVENANCE}.")
     report.declare(["bytes.stale_report"])
     if REPORT in found:
         _check_stored_report(entries, report)
@@ -76,12 +82,10 @@ def audit_payload(
     common.check_shipped_code(release, report)
     common.check_card(release, report)
     if expected:
-        report.declare(["count.contract"])
-        check_contract(expected, counts, report)
-    if contract == "published":
-        report.notes.append(
-            "The published contract compares counts only: it cannot show that data is upstream's."
-        )
+        folder = Folder(report, {path: entry.sha256 for path, entry in files.items()})
+        check_contract(expected, {**counts, **check_tables(expected, folder)}, report)
+    if contract == PUBLISHED:
+        report.notes.append(PUBLISHED_NOTE)
 
 
 def read_provenance(root: Path) -> Provenance:

@@ -11,6 +11,7 @@ from schemas.errors import InputError, printable
 Severity = Literal["error", "warning"]
 Status = Literal["passed", "failed", "skipped"]
 MAX_FINDINGS_A_CODE = 200
+MAX_REASONS = 3
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,13 @@ class Check:
     faults: int = 0
     findings: list[Finding] = field(default_factory=list)
     skip_reason: str = "there was nothing to examine"
+    gaps: list[str] = field(default_factory=list)
+
+    def skip(self, reason: str) -> None:
+        """Say why some or all of the check cannot run. It may still fail, but no longer pass."""
+        if reason not in self.gaps and len(self.gaps) < MAX_REASONS:
+            self.gaps.append(reason)
+            self.skip_reason = "; ".join(self.gaps)
 
     def expect(self, holds: object, path: str, message: str) -> bool:
         """Count one thing as examined, and record `message` unless it holds."""
@@ -53,7 +61,7 @@ class Check:
     def status(self) -> Status:
         if self.faults and self.severity == "error":
             return "failed"
-        return "passed" if self.examined else "skipped"
+        return "passed" if self.examined and not self.gaps else "skipped"
 
 
 class Report:
@@ -109,7 +117,10 @@ class Report:
         ]
         skipped = [check for check in self.checks.values() if check.status == "skipped"]
         lines += [f"skipped {check.code} {check.skip_reason}" for check in skipped]
-        tally = f"{self.count('passed')} passed, {self.count('failed')} failed"
+        tally = f"{self.count('passed')} passed"
+        # Beside checks that did not run, "0 failed" would promise too much.
+        if self.count("failed") or not skipped:
+            tally += f", {self.count('failed')} failed"
         verdict = "ok" if self.ok else "NOT OK"
         lines += [*self.notes, f"{self.subject}: {verdict}: {tally}, {len(skipped)} not checked"]
         return "\n".join(map(printable, lines))
