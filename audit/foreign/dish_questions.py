@@ -7,9 +7,10 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import get_args
 
+from audit.findings import Check
 from audit.foreign import links
 from audit.foreign.folder import Folder
-from audit.foreign.rows import ID, TEXT, Form, Table, one_of, strings
+from audit.foreign.rows import ID, TEXT, Form, Row, Table, one_of, strings
 from schemas.dish_bench import layout
 from schemas.dish_bench.rows import TaskId
 
@@ -130,11 +131,26 @@ def _check_prompts(index: Table, prompts: Table, folder: Folder) -> None:
     links.check_convention(folder.report["link.copy"], verdicts, "the field of a prompt's text")
 
 
+def _check_audio_owners(inputs: Table, index: Table, check: Check) -> None:
+    """A view has the same audio in every question, and a recording belongs to one scene."""
+    by_id = {row.text("sample_id"): row for row in inputs.rows}
+    views, scenes = Table(index.path), Table(index.path)
+    for row in index.rows:
+        own, paths = by_id.get(row.text("sample_id"), row), row.texts("audio_paths")
+        view, scene = (own.text(key) or row.text(key) for key in ("view_id", "scene_id"))
+        views.rows.append(Row(row.path, row.line, {"view_id": view, "audio_paths": paths}))
+        scenes.rows += (Row(row.path, row.line, {"audio": p, "scene_id": scene}) for p in paths)
+    links.check_agreement(check, views, "view_id", ["audio_paths"])
+    if scenes.offers(check, "scene_id"):
+        links.check_agreement(check, scenes, "audio", ["scene_id"])
+
+
 def _check_groups(inputs: Table, index: Table, pairs: Table, folder: Folder) -> None:
     check = folder.report["link.group"]
     both = inputs + index
     links.check_agreement(check, both, "query_group_id", ["task_id", "scene_id", "target_group_id"])
-    links.check_agreement(check, both, "view_id", ["scene_id", "audio_paths"])
+    links.check_agreement(check, both, "view_id", ["scene_id"])
+    _check_audio_owners(inputs, index, check)
     members = defaultdict(set)
     for row in both.rows:
         if (group := row.text("query_group_id")) and (name := row.text("sample_id")):

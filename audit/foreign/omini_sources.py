@@ -99,12 +99,12 @@ def _block(row: Row) -> str | None:
     return answer.partition("<answer>")[2].partition("</answer>")[0].strip()
 
 
-def _action(row: Row) -> tuple[str | None, list[float] | None]:
-    """Return the verb and its two integers. The description does not spell the syntax out."""
+def _action(row: Row) -> tuple[str | None, list[float]]:
+    """Return the verb and its numbers. The description does not spell the syntax out."""
     block = (_block(row) or "").lower()
     verb = next((verb for verb in ("rotate", "submit") if verb in block), None)
     numbers = re.findall(r"-?[0-9]{1,9}(?:\.[0-9]+)?", block)
-    return verb, list(map(float, numbers)) if len(numbers) == 2 else None
+    return verb, list(map(float, numbers))
 
 
 def _same_pose(first: list[float], second: list[float]) -> bool:
@@ -113,16 +113,16 @@ def _same_pose(first: list[float], second: list[float]) -> bool:
 
 def _check_answer(row: Row, report: Report) -> None:
     check, pose, (verb, angles) = report["label.action"], as_pose(row.get("pose")), _action(row)
-    whole = verb and (angles or verb == "submit") and all(a.is_integer() for a in angles or ())
+    whole = verb and (angles or verb == "submit") and all(a.is_integer() for a in angles)
     row.expect(check, whole, "its answer is not one <answer> block with an integer action")
-    if verb == "submit" and angles and pose:
+    if verb == "submit" and len(angles) == 2 and pose:
         row.expect(check, _same_pose(angles, pose), f"submits {angles}, but its pose is {pose}")
 
 
 def _leads_to(before: Row, row: Row) -> bool:
     start, end = as_pose(before.get("pose")), as_pose(row.get("pose"))
     verb, turn = _action(before)
-    if not (start and end and turn and verb == "rotate"):
+    if not (start and end and len(turn) == 2 and verb == "rotate"):
         return False
     return _same_pose([start[0] + turn[0], min(max(start[1] + turn[1], -90), 90)], end)
 
