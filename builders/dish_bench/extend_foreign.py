@@ -1,29 +1,29 @@
 """Adds KW-ASR to a base that Earmark did not build, and whose own labels it cannot audit."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from audit.dish_bench.foreign import SPLIT, check_extension, read_foreign
 from audit.findings import Report
+from audit.snapshot import require_whole
 from builders.dish_bench.extend import empty_cases, write_extension
 from builders.dish_bench.keywords import Script
 from builders.dish_bench.questions import stage_of
 from manifests.files import copy_file
-from manifests.json_files import read_json_lines, write_json
-from manifests.manifest import MANIFEST, Entry, describe_files, write_manifest
+from manifests.json_files import write_json
+from manifests.manifest import MANIFEST, describe_files, write_manifest
 from manifests.tree import list_files
 from schemas.dish_bench import layout
 from schemas.dish_bench.options import Quotas
-from schemas.errors import GateError, InputError, first_few
+from schemas.errors import GateError
 
 SEED = 0
 
 
 def extend_foreign(base: Path, table: Path, root: Path, report_file: Path) -> None:
     """Write, audit and seal. The card, summary and index, whose form we do not know, stay."""
+    require_whole(base)
     files = {entry.path: entry for entry in describe_files(base, list_files(base))}
-    _check_manifest(base, files)
     worlds = read_foreign(base, files, table)
     # Its manifest may lack BLAKE3, so ours is archived, and its own is kept beside the extension.
     for path in files:
@@ -46,22 +46,3 @@ def extend_foreign(base: Path, table: Path, root: Path, report_file: Path) -> No
             f"the extension failed its audit, so nothing was released; see {report_file}"
         )
     write_manifest(root, entries)
-
-
-def _check_manifest(base: Path, files: Mapping[str, Entry]) -> None:
-    if MANIFEST not in files:
-        raise InputError(f"has no {MANIFEST}; name a release's root, or run `earmark seal`", base)
-    damaged = []
-    for line, row in read_json_lines(base / MANIFEST):
-        match row:
-            case {"path": str(path), "sha256": str(digest)}:
-                if path not in files or files[path].sha256 != digest.lower():
-                    damaged.append(path)
-            case _:
-                raise InputError(
-                    "expected path and sha256; run `earmark seal`", base / MANIFEST, line
-                )
-    if damaged:
-        raise InputError(
-            f"files differ from the manifest ({first_few(damaged)}); download them again", base
-        )

@@ -6,6 +6,8 @@ import jsonschema
 import pytest
 
 import earmark
+from audit.findings import Report
+from audit.foreign import audit_foreign
 from builders.dish_bench.extend_release import extend_release
 from manifests.manifest import read_manifest
 from schemas.dish_bench.rows import KEYWORD_CASES, TASKS
@@ -121,6 +123,9 @@ def test_a_base_from_elsewhere(copy_of, tmp_path):
     assert digests(base).items() <= digests(extended).items()
     cases = {row["case"] for row in read_jsonl(extended / f"{KW}private/test/matches.jsonl")}
     assert cases == set(KEYWORD_CASES)
+    report = Report(extended)
+    audit_foreign(report, None)
+    assert (report.findings, report["identity.base"].status) == ([], "passed")
 
 
 def test_a_revision_rebuilds_only_what_breaks_a_guard(built, copy_of):
