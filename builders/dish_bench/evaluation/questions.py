@@ -112,7 +112,7 @@ def _read_golds(snapshot: Snapshot, part: str) -> dict[str, tuple[Task, Answer]]
 def _read_groups(snapshot: Snapshot, part: str) -> dict[str, _Group] | None:
     """Only a release from elsewhere may lack these tables."""
     table = "targets" if part == BASE else "matches"
-    if snapshot.built_by is None and not snapshot.has(part, "private", table):
+    if snapshot.is_foreign and not snapshot.has(part, "private", table):
         return None
     groups = {}
     for row in snapshot.table(part, "private", table):

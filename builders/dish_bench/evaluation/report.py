@@ -82,10 +82,13 @@ def write_report(folder: Path, report: Report) -> None:
         "bootstrap": {"seed": report.seed, "resamples": report.resamples, "level": CONFIDENCE},
         "paired": [asdict(comparison) for comparison in report.paired],
     }
+    tables: list[tuple[Sequence[str], Iterable[Sequence[object]]]] = [
+        (_TARGET_COLUMNS, (row for grade in report.grades for row in _target_rows(grade))),
+        ([f.name for f in fields(Comparison)], map(astuple, report.paired)),
+        (_METRIC_COLUMNS, _metric_rows(report)),
+    ]
     writers = (
-        _csv(_TARGET_COLUMNS, (row for grade in report.grades for row in _target_rows(grade))),
-        _csv([f.name for f in fields(Comparison)], map(astuple, report.paired)),
-        _csv(_METRIC_COLUMNS, _metric_rows(report)),
+        *(_csv(*table, official=not report.release.unofficial_because) for table in tables),
         _json({"release": release, **totals, **_exceptions(report)}),
         _json(metrics),
     )
@@ -96,7 +99,9 @@ def _json(value: object) -> Writer:
     return lambda file: file.write(json.dumps(value, indent=2, allow_nan=False) + "\n")
 
 
-def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Writer:
+def _csv(header: Sequence[str], rows: Iterable[Sequence[object]], official: bool) -> Writer:
+    if not official:  # a table travels without metrics.json
+        header, rows = [*header, "note"], ([*row, "unofficial"] for row in rows)
     return lambda file: csv.writer(file).writerows(chain([header], rows))
 
 

@@ -6,7 +6,6 @@ if __name__ == "__main__" and not __package__:
     runpy.run_path(__file__.removesuffix("score.py") + "launch.py")["launch"](__file__)
 
 import argparse
-import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -58,12 +57,6 @@ def _check_output(options: argparse.Namespace) -> None:
         raise InputError(f"{options.predictions}: would be overwritten; choose another --output")
 
 
-def _own_scorer(options: argparse.Namespace) -> str:
-    command = ["python", options.root / "evaluation" / "score.py", "--root", options.root]
-    command += ["--predictions", options.predictions, "--output", options.output]
-    return f"For a release from elsewhere, run its own scorer: {shlex.join(map(str, command))}"
-
-
 def _faults(
     path: Path, snapshot: Snapshot, submission: Submission, grades: Sequence[Grade]
 ) -> list[str]:
@@ -87,12 +80,7 @@ def _faults(
 def _score(options: argparse.Namespace) -> int:
     _check_output(options)
     snapshot = Snapshot(options.root, options.split)
-    try:
-        questions = read_questions(snapshot)
-    except InputError as error:
-        if snapshot.built_by is None:
-            raise InputError(f"{error}\n{_own_scorer(options)}") from error
-        raise
+    questions = read_questions(snapshot)
     tasks = select_tasks(options.tasks or ["all"], {q.task.id for q in questions.values()})
     submission = read_submission(options.predictions, questions, tasks, options.prediction_format)
     note(f"read {submission.rows:,} rows of predictions")
@@ -112,8 +100,6 @@ def _score(options: argparse.Namespace) -> int:
         return 1
     if unread := sum(g.failure not in (None, Failure.MISSING) for g in grades):
         note(f"warning: {unread:,} responses are unreadable, and fail; see reconciliation.json")
-    if snapshot.built_by is None:
-        note(_own_scorer(options))
 
     metrics, paired = {}, []
     for task in tasks:

@@ -9,6 +9,7 @@ from .fields import Row, read_table
 from .files import sha256, stays_inside
 
 RECIPE = "dish-bench"
+LISTS = ("manifest.jsonl", "SHA256SUMS", "SHA256SUMS.txt")
 BASE = ""
 EXTENSION = "extensions/kw_asr_v1/"
 
@@ -40,6 +41,10 @@ class Snapshot:
         self._digests = {str(row.get("path")): row.get("sha256") for row in listed}
         self.changed: list[str] = []
 
+    @property
+    def is_foreign(self) -> bool:
+        return not _names_earmark(self.built_by)
+
     def has(self, part: str, side: str, table: str) -> bool:
         """A listed file counts, so that half a download cannot pass for a smaller release."""
         name = self._name(part, side, table)
@@ -59,16 +64,19 @@ class Snapshot:
         path = self.root / name
         if not path.is_file():
             raise InputError(f"{path}: no such file; is the release fully downloaded?")
-        if self._manifest.exists() and sha256(path) != self._digests.get(name):
+        # Another builder's manifest may have other fields, or leave files out.
+        listed = self._digests.get(name)
+        comparable = listed if self.is_foreign else self._manifest.exists()
+        if comparable and sha256(path) != str(listed).lower().removeprefix("sha256:"):
             self.changed.append(name)
         return read_table(path)
 
     def identity(self) -> Identity:
-        digest = sha256(self._manifest) if self._manifest.exists() else None
-        doubt = None
-        if self.built_by is None:
-            doubt = "no provenance.json says who built this release"
-        elif digest is None:
+        lists = [self.root / name for name in LISTS if (self.root / name).is_file()]
+        digest, doubt = sha256(lists[0]) if lists else None, None
+        if self.is_foreign:
+            doubt = "Earmark did not build this release, so its own scorer may differ"
+        elif not self._manifest.exists():
             doubt = "there is no manifest.jsonl"
         elif self.changed:
             doubt = f"files differ from the manifest ({first_few(self.changed)})"
@@ -79,9 +87,17 @@ class Snapshot:
 
     def _read_builder(self) -> str | None:
         path = self.root / "provenance.json"
-        provenance = next(read_table(path), None) if path.exists() else None
-        if provenance is None or provenance.get("built_by") is None:
+        try:
+            provenance = next(read_table(path), None) if path.exists() else None
+        except InputError:  # another builder's may have any form
             return None
-        if provenance.get("recipe") != RECIPE:
+        built_by = provenance and provenance.get("built_by")
+        if not provenance or not isinstance(built_by, str):
+            return None
+        if _names_earmark(built_by) and provenance.get("recipe") != RECIPE:
             raise provenance.error(f"the recipe is not {RECIPE}")
-        return provenance.text("built_by")
+        return built_by
+
+
+def _names_earmark(built_by: str | None) -> bool:
+    return (built_by or "").lower().split()[:1] == ["earmark"]

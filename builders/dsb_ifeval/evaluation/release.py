@@ -7,11 +7,13 @@ from pathlib import Path
 from . import audio
 from .cases import Case, parse_case
 from .console import InputError
-from .fields import read_object, read_rows
+from .fields import Fields, read_object, read_rows
 from .files import read_bytes, sha256
 
 RECIPE = "dsb-ifeval"
 ROWS = "data/manifest.jsonl"
+LISTS = ("manifest.jsonl", "SHA256SUMS", "SHA256SUMS.txt")
+FOREIGN = "Earmark did not build this release, so its own scorer may differ"
 MAX_TABLE_BYTES = 256 * 2**20
 MAX_PROVENANCE_BYTES = 16 * 2**20
 
@@ -40,23 +42,33 @@ class Release:
         return sha256(json.dumps([case.instruction, case.barge_in_after_s, *files]).encode())
 
 
+def _read_provenance(root: Path) -> Fields:
+    try:
+        return read_object(root / "provenance.json", MAX_PROVENANCE_BYTES)
+    except InputError:  # another builder's may be absent, or have any form
+        return Fields({}, "provenance.json")
+
+
 def _identify(root: Path) -> Identity:
     rows_sha256 = sha256(read_bytes(root / ROWS, MAX_TABLE_BYTES))
     manifest = root / "manifest.jsonl"
-    digest = sha256(read_bytes(manifest, MAX_TABLE_BYTES)) if manifest.exists() else None
-    if not (root / "provenance.json").exists():
-        return Identity(RECIPE, None, digest, rows_sha256, "there is no provenance.json")
-    provenance = read_object(root / "provenance.json", MAX_PROVENANCE_BYTES)
+    lists = [root / name for name in LISTS if (root / name).exists()]
+    digest = sha256(read_bytes(lists[0], MAX_TABLE_BYTES)) if lists else None
+    provenance = _read_provenance(root)
+    stated = provenance.get("built_by")
+    built_by = stated if isinstance(stated, str) else None
+    if (built_by or "").lower().split()[:1] != ["earmark"]:
+        return Identity(RECIPE, built_by, digest, rows_sha256, FOREIGN)
     provenance.choice("recipe", [RECIPE])
     doubt = None
-    if digest is None:
+    if not manifest.exists():
         doubt = "there is no manifest.jsonl"
     elif not any(
         (row.get("path"), row.get("sha256")) == (ROWS, rows_sha256)
         for row in read_rows(manifest, MAX_TABLE_BYTES)
     ):
         doubt = f"{ROWS} is not the file that manifest.jsonl lists"
-    return Identity(RECIPE, provenance.text("built_by"), digest, rows_sha256, doubt)
+    return Identity(RECIPE, built_by, digest, rows_sha256, doubt)
 
 
 def _read_cases(path: Path) -> tuple[Case, ...]:

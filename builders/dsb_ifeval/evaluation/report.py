@@ -99,6 +99,8 @@ def _cell(value: object) -> object:
 
 def write_report(folder: Path, report: Report) -> None:
     rows = [_row(result, report.judged.get(result.case.id)) for result in report.results]
+    if report.release.unofficial_because:  # a table travels without metrics.json
+        rows = [row | {"note": "unofficial"} for row in rows]
     table = io.StringIO()
     csv.writer(table).writerows([list(rows[0]), *(map(_cell, row.values()) for row in rows)])
     contents = {

@@ -16,7 +16,7 @@ from .chat import Chat
 from .console import InputError, between, first_few, note, run_command, show
 from .judge import Judged, judge_all, summarise
 from .metrics import PAPER_ACTIONS, adherence
-from .release import Release, load_release
+from .release import FOREIGN, Release, load_release
 from .report import Report, agents_of, write_report
 from .results import Result, score_case
 from .runs import AUDIO, RECORD, RunFolder
@@ -80,7 +80,7 @@ def _run_faults(release: Release, runs: RunFolder, results: Sequence[Result]) ->
         faults.append(f"{len(strangers)} file(s) belong to no case ({first_few(strangers)})")
     if len(agents := agents_of(results)) > 1:
         faults.append(f"the runs come from {len(agents)} agents ({first_few(agents)})")
-    if release.identity.built_by and release.identity.unofficial_because:
+    if release.identity.unofficial_because not in (None, FOREIGN):
         faults.append(f"the release was changed: {release.identity.unofficial_because}")
     return faults
 

@@ -43,20 +43,28 @@ class Identity:
 
     recipe: str
     built_by: str
-    manifest_sha256: str
+    manifest_sha256: str | None
+
+
+def builder_of(root: Path) -> str:
+    try:
+        ((_, provenance),) = read_values(root / "provenance.json")
+        return str(provenance["built_by"])
+    except (InputError, KeyError, TypeError, ValueError):  # another builder's may have any form
+        return "an unknown builder"
 
 
 def read_release(root: Path, split: str) -> tuple[Identity, list[Case]]:
     if not (root / "manifest.jsonl").is_file():
         raise InputError(f"{root}: has no manifest.jsonl; give the release's folder as --root")
     try:
-        digests = {row["path"]: row["sha256"] for _, row in _values(root / "manifest.jsonl")}
+        digests = {row["path"]: row["sha256"] for _, row in read_values(root / "manifest.jsonl")}
         for name in ("provenance.json", EPISODES[split]):
-            if _sha256(root / name) != digests.get(name):
+            if sha256(root / name) != digests.get(name):
                 raise InputError(f"{root / name}: differs from the manifest; download it again")
-        ((_, provenance),) = _values(root / "provenance.json")
-        digest = _sha256(root / "manifest.jsonl")
-        cases = [_case(row) for _, row in _values(root / EPISODES[split])]
+        ((_, provenance),) = read_values(root / "provenance.json")
+        digest = sha256(root / "manifest.jsonl")
+        cases = [_case(row) for _, row in read_values(root / EPISODES[split])]
         identity = Identity(provenance["recipe"], provenance["built_by"], digest)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{root}: is not an Omini-360 release ({error!r}); audit it") from error
@@ -69,7 +77,7 @@ def read_predictions(path: Path) -> dict[str, list[str]]:
     """Read JSON Lines, or one JSON list, of ids and their actions."""
     predictions: dict[str, list[str]] = {}
     places: dict[str, str] = {}
-    for line, value in _values(path):
+    for line, value in read_values(path):
         for number, row in enumerate(value if isinstance(value, list) else [value], 1):
             place = f"{path}:{line}" + (f", item {number}" if isinstance(value, list) else "")
             match row:
@@ -99,7 +107,7 @@ def _case(row: Any) -> Case:
     )
 
 
-def _sha256(path: Path) -> str:
+def sha256(path: Path) -> str:
     return hashlib.sha256(_bytes(path)).hexdigest()
 
 
@@ -117,7 +125,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-def _values(path: Path) -> Iterator[tuple[int, Any]]:
+def read_values(path: Path) -> Iterator[tuple[int, Any]]:
     """Yield each JSON value of a file with its first line, however it is laid out."""
     data = _bytes(path)
     encoding = next((name for marks, name in _MARKS if data.startswith(marks)), "utf-8-sig")

@@ -22,6 +22,7 @@ from statistics import fmean
 
 from .episodes import Outcome, play
 from .inputs import EPISODES, Case, Identity, InputError, read_predictions, read_release
+from .source_tree import is_source_tree, read_source_tree
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Tally:
 @dataclass(frozen=True)
 class Metrics:
     release: Identity
+    official: bool
+    """Whether Earmark built the release. Another builder's scorer may differ."""
     split: str
     complete: bool
     """Whether the predictions have every episode's id, and no other."""
@@ -82,6 +85,8 @@ def _write(output: Path, metrics: Metrics, outcomes: Mapping[Case, Outcome]) -> 
         {"id": case.id, "task": case.task, **asdict(outcome), "pose": outcome.pose._asdict()}
         for case, outcome in outcomes.items()
     ]
+    if not metrics.official:
+        rows = [row | {"note": "unofficial"} for row in rows]
     output.mkdir(parents=True, exist_ok=True)
     for name, text in {
         "results.jsonl": "".join(json.dumps(row) + "\n" for row in rows),
@@ -96,7 +101,8 @@ def _show(metrics: Metrics) -> None:
     release = metrics.release
     lines = [
         f"{release.recipe} ({metrics.split}), built by {release.built_by}",
-        f"manifest {release.manifest_sha256}",
+        f"manifest {release.manifest_sha256 or 'none'}",
+        *([] if metrics.official else ["These figures are unofficial: Earmark did not build this"]),
         f"{'Task':<12}{'Episodes':>9}{'Success':>10}",
     ]
     for name, row in (metrics.tasks | {"overall": metrics.overall}).items():
@@ -107,7 +113,8 @@ def _show(metrics: Metrics) -> None:
 
 
 def _run(root: Path, file: Path, output: Path, split: str, strict: bool) -> int:
-    identity, cases = read_release(root, split)
+    official = not is_source_tree(root)
+    identity, cases = (read_release if official else read_source_tree)(root, split)
     predictions = read_predictions(file)
     if file.resolve() in {(output / n).resolve() for n in ("results.jsonl", "metrics.json")}:
         raise InputError(f"{file}: the results would replace it; choose another --output")
@@ -137,7 +144,8 @@ def _run(root: Path, file: Path, output: Path, split: str, strict: bool) -> int:
         for task in sorted({case.task for case in cases})
     }
     macro = fmean(row.success_rate for row in tasks.values())
-    metrics = Metrics(identity, split, not gaps, tasks, tally(list(outcomes.values())), macro)
+    overall = tally(list(outcomes.values()))
+    metrics = Metrics(identity, official, split, not gaps, tasks, overall, macro)
     _write(output, metrics, outcomes)
     _show(metrics)
     return 0

@@ -25,6 +25,8 @@ import soundfile
 from numpy.typing import NDArray
 
 METRICS = ("t60_measured", "drr_db", "c50_db", "edt_s")
+LISTS = ("manifest.jsonl", "SHA256SUMS", "SHA256SUMS.txt")
+TRUTH = {"true": True, "1": True, "false": False, "0": False}
 MAX_TABLE_BYTES = 64 << 20
 MAX_AUDIO_SAMPLES = 1 << 27
 MAX_TITLE_LINES = 50
@@ -191,9 +193,9 @@ def read_references(path: Path) -> list[Reference]:
     references = []
     for line, row in _metadata_rows(path):
         try:
-            valid = {"true": True, "false": False}[str(row["valid"]).lower()]
+            valid = TRUTH[str(row["valid"]).lower()]
             values = {name: parse_number(str(row[name])) for name in METRICS} if valid else {}
-            names = [str(row[name]) for name in ("id", "category", "split", "path")]
+            names = _names(row)
         except KeyError as error:
             raise InputError(
                 f"{path}:{line}: is not this benchmark's metadata ({error})"
@@ -205,6 +207,14 @@ def read_references(path: Path) -> list[Reference]:
     if len({reference.id.lower() for reference in references}) < len(references):
         raise InputError(f"{path}: repeats an id; download the release again")
     return references
+
+
+def _names(row: Mapping[str, Any]) -> list[str]:
+    """Return id, category, split and path. Another builder's columns may have other names."""
+    name, texts = str(row["id"]), [value for value in row.values() if isinstance(value, str)]
+    split = "test_hard" if "test_hard" in texts else row.get("split", "")
+    path = row.get("path") or next((text for text in texts if text.endswith(".wav")), "")
+    return [name, str(row.get("category") or name.rpartition("_")[0]), str(split), str(path)]
 
 
 def _metadata_rows(path: Path) -> Iterable[tuple[int, Mapping[str, Any]]]:
@@ -222,16 +232,19 @@ def _metadata_rows(path: Path) -> Iterable[tuple[int, Mapping[str, Any]]]:
         raise InputError(f"{path}: is not readable Parquet ({error})") from error
 
 
-def identify_release(root: Path) -> dict[str, str]:
+def identify_release(root: Path) -> dict[str, Any]:
     """Rebuilds reuse the upstream ids, so a score means little without this."""
     try:
         built_by = str(json.loads(_read_text(root / "provenance.json"))["built_by"])
     except (InputError, ValueError, KeyError, TypeError, RecursionError):
-        built_by = "an unknown builder (these figures are unofficial)"
-    manifest = root / "manifest.jsonl"
-    digest = hashlib.sha256(manifest.read_bytes()).hexdigest() if manifest.is_file() else "absent"
-    built_by = "".join(filter(str.isprintable, built_by))
-    return {"release": "RIR-Bench-Hard", "built_by": built_by, "manifest_sha256": digest}
+        built_by = "an unknown builder"
+    lists = [root / name for name in LISTS if (root / name).is_file()]
+    return {
+        "release": "RIR-Bench-Hard",
+        "built_by": "".join(filter(str.isprintable, built_by)),
+        "manifest_sha256": hashlib.sha256(lists[0].read_bytes()).hexdigest() if lists else "absent",
+        "official": built_by.lower().split()[:1] == ["earmark"],
+    }
 
 
 # The three modes
@@ -365,9 +378,11 @@ def _cells(name: str, bucket: Bucket) -> list[str]:
     return [f"'{name}" if name.startswith(tuple("=+-@")) else name, str(bucket.n), *errors]
 
 
-def as_csv(buckets: Mapping[str, Bucket]) -> str:
+def as_csv(buckets: Mapping[str, Bucket], official: bool = True) -> str:
     text = io.StringIO()
     rows = [["bucket", "n", *METRICS], *(_cells(name, b) for name, b in buckets.items())]
+    if not official:  # this table is what a leaderboard gets
+        rows = [[*row, "unofficial" if at else "note"] for at, row in enumerate(rows)]
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
 
@@ -425,12 +440,14 @@ def _evaluate(args: argparse.Namespace) -> int:
 
     buckets, release = score(references, estimates), identify_release(args.metadata.parent)
     if args.out:
-        _write(args.out, as_csv(buckets))
+        _write(args.out, as_csv(buckets, release["official"]))
     if args.json:
         results = {name: asdict(bucket) for name, bucket in buckets.items()}
         record = {**release, "mode": mode, "complete": not missing, "buckets": results}
         _write(args.json, json.dumps(record, indent=2) + "\n")
     print("{release}, built by {built_by}, manifest {manifest_sha256}".format(**release))
+    if not release["official"]:
+        print("These figures are unofficial: Earmark did not build this release")
     print(f"Mean absolute error, {mode}\n\n{_as_text(buckets, metrics)}")
     return 0
 

@@ -73,7 +73,9 @@ def build(root, queries, split="test"):
             tables[layout.private("gold", split, part)].append(gold)
     for name, models in tables.items():
         write_rows(root / name, (model.model_dump(mode="json") for model in models))
-    write_rows(root / "provenance.json", [{"built_by": "a test", "recipe": "dish-bench"}])
+    write_rows(
+        root / "provenance.json", [{"built_by": "Earmark in a test", "recipe": "dish-bench"}]
+    )
     earmark.seal(root)
     return root
 

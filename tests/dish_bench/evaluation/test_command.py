@@ -96,7 +96,7 @@ def test_a_score_names_its_release(small, scored, capsys):
     assert metrics["official"]
     assert metrics["complete"]
     assert metrics["release"]["manifest_sha256"] == digest
-    assert f"built by a test\nManifest SHA-256: {digest}" in capsys.readouterr().out
+    assert f"built by Earmark in a test\nManifest SHA-256: {digest}" in capsys.readouterr().out
 
 
 def test_a_base_release_with_a_second_split(tmp_path, scored, refused):
@@ -121,7 +121,7 @@ def test_edited_gold_makes_a_score_unofficial(own, scored, refused, capsys):
     assert "differ from" in refused(own, perfect_rows(own), "--strict", status=1)
 
 
-def test_a_release_from_elsewhere_is_unofficial_and_points_to_its_scorer(own, scored, refused):
+def test_a_release_from_elsewhere_is_unofficial(own, scored, refused):
     for path in [own / "provenance.json", *own.rglob("targets.jsonl"), *own.rglob("matches.jsonl")]:
         path.unlink()
     earmark.seal(own)
@@ -129,7 +129,7 @@ def test_a_release_from_elsewhere_is_unofficial_and_points_to_its_scorer(own, sc
     assert not metrics["official"]
     assert values(metrics, "KW_ASR")["empty_accuracy_negative"] == 1
     edit_jsonl(own / "private/test/gold.jsonl", lambda rows: rows[0].pop("answer"))
-    assert f"run its own scorer: python {own}/evaluation/score.py" in refused(own, [])
+    assert "gold.jsonl:1: is no answer" in refused(own, [])
 
 
 @pytest.mark.parametrize(
