@@ -20,9 +20,16 @@ SPLIT_FIELD = "split"
 """The field that holds a row's split, where its file decides that."""
 
 
+def _not_blank(value: object) -> object:
+    """A key with nothing after it would drop a check in silence."""
+    if value is None:
+        raise ValueError("is empty; fill it in, or remove the key")
+    return value
+
+
 def _listed(value: object) -> object:
-    """One name needs no brackets, and a key with nothing after it names none."""
-    return () if value is None else value if isinstance(value, list | tuple) else [value]
+    """One name needs no brackets."""
+    return value if isinstance(value, list | tuple) else [_not_blank(value)]
 
 
 def _plain_path(value: object) -> object:
@@ -57,7 +64,7 @@ class TableTerms(Model):
     """JSONL, CSV, TSV or Parquet files; `*` stands for any text."""
     splits: dict[Name, Paths] = Field(default_factory=dict)
     """In place of `path`: the files of each split."""
-    rows: Count | None = None
+    rows: Annotated[Count | None, BeforeValidator(_not_blank)] = None
     id: Names = ()
     """The fields that together tell rows apart."""
     required: Names = ()

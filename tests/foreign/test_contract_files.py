@@ -111,6 +111,8 @@ def test_a_misspelt_field_is_a_finding_that_names_the_nearest(folder, word):
         ("path: speakers.csv", "path: ../speakers.csv", "leaves the folder"),
         ("path: speakers.csv", "files: name", "give either `path`"),
         ("path: speakers.csv", "path: a.csv\n    split_keys: name", "needs `split`"),
+        ("rows: 6", "rows:", "rows: is empty"),
+        ("[speaker, audio.path]", "", "split_keys: is empty"),
         ("rows: 6", "rows: yes", "expected a count"),
         (CONTRACT, "", "needs `counts` or `tables`"),
     ],
