@@ -12,6 +12,7 @@ from schemas.json_schemas import FOLDER, all_schemas
 from tests.support import ROOT
 
 PACKAGES = ("earmark", "builders", "audit", "manifests", "schemas")
+SHIPPED = {"evaluation", "scoring"}
 SOURCES = [path for package in PACKAGES for path in (ROOT / package).rglob("*.py")]
 
 
@@ -29,9 +30,7 @@ def test_no_module_beside_a_rules_file_shadows_another():
 
 
 def test_one_module_imports_hashlib_apart_from_shipped_code():
-    users = [
-        p for p in SOURCES if "import hashlib" in p.read_text() and "evaluation" not in p.parts
-    ]
+    users = [p for p in SOURCES if "import hashlib" in p.read_text() and not SHIPPED & {*p.parts}]
     assert users == [ROOT / "manifests/hashing.py"]
 
 

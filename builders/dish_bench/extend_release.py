@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from audit.auditor import PROVENANCE, audit_release
+from audit.authorship import earmark_trace
 from audit.dish_bench.identity import UPLOAD_PROOF
 from builders.dish_bench.extend import extend
 from builders.dish_bench.extend_foreign import extend_foreign
@@ -57,8 +58,7 @@ def _require_base(base: Path, utterances: Path | None) -> None:
         raise InputError(
             "already has KW-ASR; name a base release, as built with dish-bench.kw_asr=false", base
         )
-    provenance = read_json(base / PROVENANCE) if PROVENANCE in files else None
-    is_ours = isinstance(provenance, dict) and str(provenance.get("built_by")).startswith("Earmark")
+    is_ours = earmark_trace(base) is not None
     if is_ours and utterances:
         raise InputError("has its own transcripts; leave out --utterances", base)
     if not is_ours and not utterances:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .console import InputError, first_few
 from .fields import Row, read_table
-from .files import sha256, stays_inside
+from .files import sha256_file, stays_inside
 
 RECIPE = "dish-bench"
 LISTS = ("manifest.jsonl", "SHA256SUMS", "SHA256SUMS.txt")
@@ -67,13 +67,13 @@ class Snapshot:
         # Another builder's manifest may have other fields, or leave files out.
         listed = self._digests.get(name)
         comparable = listed if self.is_foreign else self._manifest.exists()
-        if comparable and sha256(path) != str(listed).lower().removeprefix("sha256:"):
+        if comparable and sha256_file(path) != str(listed).lower().removeprefix("sha256:"):
             self.changed.append(name)
         return read_table(path)
 
     def identity(self) -> Identity:
         lists = [self.root / name for name in LISTS if (self.root / name).is_file()]
-        digest, doubt = sha256(lists[0]) if lists else None, None
+        digest, doubt = sha256_file(lists[0]) if lists else None, None
         if self.is_foreign:
             doubt = "Earmark did not build this release, so its own scorer may differ"
         elif not self._manifest.exists():

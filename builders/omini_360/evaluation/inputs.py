@@ -1,7 +1,5 @@
 """Reads a release's labels and a system's predictions."""
 
-import codecs
-import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -9,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .console import InputError
+from .files import read_bytes, read_text, sha256
 from .geometry import Pose, Target
 
 MAX_BYTES = 1 << 29
@@ -19,14 +19,6 @@ EPISODES = {
 }
 _FORM = '{"id": "...", "actions": ["<answer>rotate(90,0)</answer>", ...]}'
 _SPACE = re.compile(r"\s*")
-_MARKS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-)
-
-
-class InputError(Exception):
-    """Unreadable input. The message names the place and the remedy."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +52,10 @@ def read_release(root: Path, split: str) -> tuple[Identity, list[Case]]:
     try:
         digests = {row["path"]: row["sha256"] for _, row in read_values(root / "manifest.jsonl")}
         for name in ("provenance.json", EPISODES[split]):
-            if sha256(root / name) != digests.get(name):
+            if sha256(read_bytes(root / name, MAX_BYTES)) != digests.get(name):
                 raise InputError(f"{root / name}: differs from the manifest; download it again")
         ((_, provenance),) = read_values(root / "provenance.json")
-        digest = sha256(root / "manifest.jsonl")
+        digest = sha256(read_bytes(root / "manifest.jsonl", MAX_BYTES))
         cases = [_case(row) for _, row in read_values(root / EPISODES[split])]
         identity = Identity(provenance["recipe"], provenance["built_by"], digest)
     except (KeyError, TypeError, ValueError) as error:
@@ -107,18 +99,6 @@ def _case(row: Any) -> Case:
     )
 
 
-def sha256(path: Path) -> str:
-    return hashlib.sha256(_bytes(path)).hexdigest()
-
-
-def _bytes(path: Path) -> bytes:
-    if not path.is_file():
-        raise InputError(f"{path}: {'is not a file' if path.exists() else 'no such file'}")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: is larger than the limit of {MAX_BYTES:,} bytes")
-    return path.read_bytes()
-
-
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(record := dict(pairs)) < len(pairs):
         raise ValueError("an object has the same key twice")
@@ -127,13 +107,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def read_values(path: Path) -> Iterator[tuple[int, Any]]:
     """Yield each JSON value of a file with its first line, however it is laid out."""
-    data = _bytes(path)
-    encoding = next((name for marks, name in _MARKS if data.startswith(marks)), "utf-8-sig")
-    try:
-        text = data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: is not UTF-8 text; save it as UTF-8") from error
+    text = read_text(path, MAX_BYTES)
     decoder = json.JSONDecoder(object_pairs_hook=_unique_keys)
     line, start, end = 1, 0, 0
     while (gap := _SPACE.match(text, end)) and gap.end() < len(text):

@@ -1,15 +1,9 @@
 """Score predicted action sequences on Omini-360."""
 
 if __name__ == "__main__" and not __package__:
-    # Run as a file: take the folder for a package, and leave no __pycache__ in the release.
-    import pathlib
-    import sys
-    import types
+    import runpy
 
-    sys.dont_write_bytecode = True
-    __package__ = "omini_360_evaluation"
-    sys.modules[__package__] = types.ModuleType(__package__)
-    sys.modules[__package__].__path__ = [str(pathlib.Path(__file__).absolute().parent)]
+    runpy.run_path(__file__.removesuffix("score.py") + "launch.py")["launch"](__file__)
 
 import argparse
 import json
@@ -20,8 +14,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
 
+from .console import InputError, first_few, run_command
 from .episodes import Outcome, play
-from .inputs import EPISODES, Case, Identity, InputError, read_predictions, read_release
+from .files import write_together
+from .inputs import EPISODES, Case, Identity, read_predictions, read_release
 from .source_tree import is_source_tree, read_source_tree
 
 
@@ -68,7 +64,7 @@ def play_all(
 
 
 def _some(names: Sequence[str]) -> str:
-    return ("first 5: " if len(names) > 5 else "") + ", ".join(map(ascii, names[:5]))
+    return first_few([ascii(name) for name in names[:6]])
 
 
 def _gaps(cases: Sequence[Case], predictions: Mapping[str, Sequence[str]]) -> list[str]:
@@ -87,14 +83,11 @@ def _write(output: Path, metrics: Metrics, outcomes: Mapping[Case, Outcome]) -> 
     ]
     if not metrics.official:
         rows = [row | {"note": "unofficial"} for row in rows]
-    output.mkdir(parents=True, exist_ok=True)
-    for name, text in {
+    texts = {
         "results.jsonl": "".join(json.dumps(row) + "\n" for row in rows),
         "metrics.json": json.dumps(asdict(metrics), indent=2) + "\n",
-    }.items():
-        scratch = output / f".{name}.partial"
-        scratch.write_text(text, encoding="utf-8")
-        scratch.replace(output / name)
+    }
+    write_together(output, {name: text.encode() for name, text in texts.items()})
 
 
 def _show(metrics: Metrics) -> None:
@@ -159,14 +152,9 @@ def main(argv: Sequence[str]) -> int:
     add("--output", type=Path, required=True, help="the folder for metrics.json and results.jsonl")
     add("--split", choices=list(EPISODES), default="test", help="default: test")
     add("--strict", action="store_true", help="refuse missing or unknown ids (status 1)")
-    given = parser.parse_args(argv)
-    try:
-        return _run(given.root, given.predictions, given.output, given.split, given.strict)
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-    except OSError as error:
-        print(f"error: {error}; check the path and its permissions", file=sys.stderr)
-    return 2
+    return run_command(
+        parser, list(argv), lambda o: _run(o.root, o.predictions, o.output, o.split, o.strict)
+    )
 
 
 if __name__ == "__main__":

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from .console import InputError
+from .files import sha256_file
 from .geometry import Pose, Target
-from .inputs import Case, Identity, InputError, builder_of, read_values, sha256
+from .inputs import Case, Identity, builder_of, read_values
 
 LISTS = ("manifest.jsonl", "SHA256SUMS", "SHA256SUMS.txt")
 STATIC = "datasets/omini_360_benchmark_v0_1"
@@ -31,7 +33,7 @@ def read_source_tree(root: Path, split: str) -> tuple[Identity, list[Case]]:
     if len({case.id for case in cases}) < len(cases):
         raise InputError(f"{root}: two test episodes have the same id; audit it")
     lists = [root / name for name in LISTS if (root / name).is_file()]
-    return Identity("omini-360", builder_of(root), sha256(lists[0]) if lists else None), cases
+    return Identity("omini-360", builder_of(root), sha256_file(lists[0]) if lists else None), cases
 
 
 def _rows(root: Path, name: str) -> list[Any]:

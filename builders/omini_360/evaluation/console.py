@@ -1,0 +1,1 @@
+../../scoring/console.py

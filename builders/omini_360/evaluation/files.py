@@ -1,0 +1,1 @@
+../../scoring/files.py
