@@ -1,0 +1,1 @@
+"""The Hugging Face Hub: publishing to it, and verifying against it."""

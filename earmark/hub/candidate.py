@@ -1,0 +1,81 @@
+"""A release that has just passed its audit, and the bytes with which it passed."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from audit.auditor import PROVENANCE, audit_release, read_provenance
+from earmark.hub.trees import Tree, without_litter
+from manifests.hashing import hash_file
+from manifests.listings import Listed
+from manifests.manifest import MANIFEST, manifest_digest, read_manifest
+from manifests.threads import map_files
+from manifests.tree import fingerprint, list_files
+from schemas.errors import EarmarkError, GateError, InputError, first_few
+from schemas.provenance import Provenance
+
+
+@dataclass(frozen=True)
+class Candidate:
+    root: Path
+    digest: str
+    files: Tree
+    """The manifest itself is among them."""
+    provenance: Provenance | None
+    """None for a folder that Earmark did not build."""
+    unchecked: tuple[str, ...]
+    """The codes of the checks that the audit had to skip."""
+    fingerprint: str | None
+
+    @property
+    def recipe(self) -> str | None:
+        return self.provenance.recipe if self.provenance else None
+
+    @property
+    def title(self) -> str:
+        return f"{self.recipe or 'release'} {self.digest[:12]}"
+
+    def require_unchanged(self) -> None:
+        if fingerprint(self.root) != self.fingerprint:
+            raise changed_since_audit(self.root)
+
+
+def changed_since_audit(path: Path) -> EarmarkError:
+    return GateError(
+        f"{path}: changed since the audit began, so main was left as it was; stop what writes "
+        "there, and publish again"
+    )
+
+
+def audited(root: Path, inputs: Mapping[str, Path], contract: str | Path | None) -> Candidate:
+    """Audit now: the report in the release says what was true once."""
+    present = list_files(root)
+    before = fingerprint(root)
+    promised = {entry.path: entry.sha256 for entry in read_manifest(root)}
+    promised[MANIFEST] = manifest_digest(root)
+    # Not strict, which would also refuse for a check that could not run.
+    report = audit_release(root, inputs, contract, False)
+    if not report.ok:
+        raise GateError(f"the release fails its audit, so nothing was sent\n{report.excerpt()}")
+    if extra := [path for path in present if path not in promised]:
+        raise GateError(
+            f"{root}: holds files that its manifest does not list ({first_few(extra)}), so "
+            "nothing was sent; move them out of the release"
+        )
+
+    def describe(path: str) -> Listed:
+        size, (sha256, git_blob) = hash_file(root / path, ("sha256", "git_blob"))
+        if sha256 != promised[path]:
+            raise changed_since_audit(root / path)
+        return Listed(path, size, sha256=sha256, git_blob=git_blob)
+
+    files = without_litter(map_files(describe, present, "Hashing"))
+    provenance = None
+    if PROVENANCE in files:
+        with suppress(InputError):  # the audit passed, so it is someone else's file of that name
+            provenance = read_provenance(root)
+    unchecked = tuple(code for code, check in report.checks.items() if check.status == "skipped")
+    candidate = Candidate(root, promised[MANIFEST], files, provenance, unchecked, before)
+    candidate.require_unchanged()
+    return candidate

@@ -1,0 +1,48 @@
+"""Whether a release may be shown to everyone."""
+
+from contextlib import suppress
+
+from builders.spine.licenses import combined_license
+from earmark.hub.candidate import Candidate
+from manifests.documents import MAX_BYTES, parse_document
+from manifests.text import read_text
+from schemas.errors import GateError, InputError, first_few
+from schemas.provenance import InputRecord, ModelRecord, Provenance
+
+_UNSETTLED = ("unknown", "other")
+
+
+def require_redistributable(candidate: Candidate, way_out: str) -> None:
+    """`way_out` says how to publish it in private."""
+    provenance = candidate.provenance
+    if obstacle := _in_provenance(provenance) if provenance else _in_card(candidate):
+        raise GateError(f"the release may not be made public: {obstacle}; or {way_out}")
+
+
+def _in_provenance(provenance: Provenance) -> str | None:
+    records: list[InputRecord | ModelRecord] = [*provenance.inputs, *provenance.models]
+    if undeclared := [record.role for record in records if not record.license]:
+        return (
+            f"no licence is declared for {first_few(undeclared)}. Declare it with the config key "
+            "that ends in _license, and build again"
+        )
+    terms = [record.license for record in records]
+    if provenance.license not in _UNSETTLED and combined_license(terms) not in _UNSETTLED:
+        return None
+    closed = [record for record in records if combined_license([record.license]) in _UNSETTLED]
+    named = first_few(f"{record.role}: {record.license}" for record in closed or records)
+    return (
+        f"the terms of what it was made from ({named or provenance.license}) are not known to "
+        "allow redistribution as one work. Build it from other input"
+    )
+
+
+def _in_card(candidate: Candidate) -> str | None:
+    """With no provenance, the publisher's own statement is all that there is."""
+    card = candidate.root / "README.md"
+    with suppress(InputError):
+        header = read_text(card, MAX_BYTES).partition("\n---\n")[0]
+        match parse_document(header, card).value:
+            case {"license": str(name) | [str(name)]} if name.lower() not in ("", *_UNSETTLED):
+                return None
+    return "README.md declares no licence. Put a Hub id under `license` in its header, and seal it"
