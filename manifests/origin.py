@@ -17,6 +17,8 @@ REPO_ID = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,95}/[A-Za-z0-9_][A-Za-z0-9_.-]{0,95}"
 _ADDRESS = re.compile(rf"(?:hf://datasets/)?({REPO_ID})(?:@([^\s@-][^\s@]*?))?/?")
 _CLONE_URL = re.compile(rf"^\s*url\s*=.*[/:]datasets/({REPO_ID}?)(?:\.git)?/?\s*$", re.MULTILINE)
 _COMMIT = re.compile("[0-9a-f]{40}")
+# As in `listings`, which imports this module.
+_LISTING_NAMES = ("manifest.jsonl", "SHA256SUMS", "SHA256SUMS.txt")
 _MAX_NOTE_BYTES = 1 << 20
 _FILES_A_COMMAND = 500
 
@@ -63,7 +65,8 @@ def download_commands(root: Path, paths: Sequence[str], given: Address | None) -
     """Return shell commands that fetch just these files into `root`."""
     cache = cache_folder(root)
     repo_id = given.repo_id if given else _repo_id(root)
-    revision = (given and given.revision) or downloaded_commit(root, paths)
+    # The manifest's commit comes first: a file that never arrived has none, and main may move.
+    revision = (given and given.revision) or downloaded_commit(root, [*_LISTING_NAMES, *paths])
     command = ["hf", "download", repo_id or "NAMESPACE/NAME", "--repo-type=dataset"]
     command += [f"--revision={revision}"] if revision else []
     command += [f"--cache-dir={cache}" if cache else f"--local-dir={root}", "--force-download"]
