@@ -12,7 +12,14 @@ import earmark
 from audit import snapshot
 from earmark.hub import calls, candidate, commits
 
-_IMPORTED_LATE = ("earmark.hub.publishing", "huggingface_hub._commit_api", "httpcore2")
+# Imported once, not by each of many short-lived publishers.
+_PRELOADED = (
+    "earmark.hub.publishing",
+    "httpcore2",
+    "huggingface_hub._commit_api",
+    "pytest",
+    "schemas.omini_360.layout",
+)
 
 
 def connect(patch, environment, sleep):
@@ -45,7 +52,7 @@ def audit_bytes_only(patch):
 def doomed_publisher(environment, release, repo_id):
     """Return a process, not yet started, that publishes a made-up folder."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, *_IMPORTED_LATE])
+    context.set_forkserver_preload([__name__, *_PRELOADED])
     arguments = (environment, release, repo_id, commits.FILES_A_COMMIT)
     return context.Process(target=_publish, args=arguments)
 

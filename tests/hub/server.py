@@ -48,12 +48,15 @@ class LoopbackHub(Routes):
             "HF_HUB_DISABLE_UPDATE_CHECK": "1",
             "HF_HUB_DISABLE_PROGRESS_BARS": "1",
             "HF_UPDATE_DOWNLOAD_COUNTS": "0",
+            # Plain HTTP needs no certificates, and loading them outlasts a small publication.
+            "SSL_CERT_FILE": "",
+            "SSL_CERT_DIR": str(home),
             **proxies,
             **{name.upper(): value for name, value in proxies.items()},
         }
 
     def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.05,), daemon=True).start()
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
     def __exit__(self, *_):

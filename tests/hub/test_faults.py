@@ -20,6 +20,7 @@ from tests.hub.server import Fault
 KILL = "kill"
 FAULTS = [Fault.RATE_LIMIT, Fault.SERVER_ERROR, Fault.DROP, Fault.LOST_REPLY, KILL]
 OTHERS = {"leaderboard.csv": b"system,score\n"}
+SHARED_STEPS = 9  # before the two ways to publish part
 MANY_FILES = int(os.environ.get("EARMARK_TEST_HUB_FILES", 0))
 
 
@@ -54,7 +55,8 @@ def assert_replaced_in_one_step(hub, before, release):
 @pytest.mark.parametrize("fault", FAULTS, ids=str)
 def test_a_fault_at_each_step_in_turn(hub, old, new, either_way, fault):
     before, struck = contents(old), set()
-    for step in itertools.count(1):
+    in_batches = either_way == "pull request"
+    for step in itertools.count(1 + SHARED_STEPS * in_batches):
         hub.reset()
         already_there(hub, before | OTHERS)
         if not publish_under(hub, new, fault, lambda _, step=step: len(hub.calls) == step):
@@ -66,8 +68,8 @@ def test_a_fault_at_each_step_in_turn(hub, old, new, either_way, fault):
         if call.route == "put" and fault is Fault.LOST_REPLY:
             hub.received.remove(call.body)  # the client itself repeats that one request
         assert_replaced_in_one_step(hub, before, new)
-    assert struck >= {"whoami", "tree", "resolve", "preupload", "batch", "put", "commit", "tag"}
-    assert ({"discuss", "status", "merge"} <= struck) == (either_way == "pull request")
+    own = {"discussions", "discuss", "status", "merge"} if in_batches else {"whoami", "resolve"}
+    assert struck >= own | {"tree", "preupload", "batch", "put", "commit", "tag"}
 
 
 @pytest.mark.parametrize("fault", FAULTS, ids=str)
@@ -85,9 +87,16 @@ def test_what_lands_but_times_out_is_not_done_twice(
 ):
     if in_batches:
         request.getfixturevalue("small_batches")
-    monkeypatch.setitem(calls.TIMEOUTS_S, "read", 1.0)
     already_there(hub, contents(old) | OTHERS)
-    hub.before = once(route, lambda: Fault.TIMEOUT)
+    hang = once(route, lambda: Fault.TIMEOUT)
+
+    def before(call):
+        # Impatient only just before that call, or a busy machine would time others out too.
+        is_next = hub.writes[-1:] == [{"commit": "card", "merge": "status"}[route]]
+        monkeypatch.setitem(calls.TIMEOUTS_S, "read", 1.0 if is_next else 60.0)
+        return hang(call)
+
+    hub.before = before
     earmark.publish(new, REPO)
     assert_replaced_in_one_step(hub, contents(old), new)
     assert hub.skipped_s

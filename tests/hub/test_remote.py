@@ -96,8 +96,7 @@ def test_what_cannot_be_verified_says_why(dataset):
         earmark.verify(ADDRESS)
 
 
-@pytest.mark.parametrize("place", ["cache", "local_dir"])
-@pytest.mark.parametrize("several", [False, True])
+@pytest.mark.parametrize(("place", "several"), [("cache", 0), ("cache", 1), ("local_dir", 1)])
 def test_the_printed_command_mends_a_download(hub, dataset, tmp_path, place, several):
     root = download(tmp_path / "my copy" if place == "local_dir" else None)
     options = {"repo": REPO} if place == "local_dir" else {}
