@@ -11,9 +11,9 @@ from urllib.parse import unquote
 
 from manifests.text import read_text
 from schemas.errors import InputError
+from schemas.repo_ids import REPO_ID
 
 URL_PREFIX = "hf://"
-REPO_ID = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,95}/[A-Za-z0-9_][A-Za-z0-9_.-]{0,95}"
 _ADDRESS = re.compile(rf"(?:hf://datasets/)?({REPO_ID})(?:@([^\s@-][^\s@]*?))?/?")
 _CLONE_URL = re.compile(rf"^\s*url\s*=.*[/:]datasets/({REPO_ID}?)(?:\.git)?/?\s*$", re.MULTILINE)
 _COMMIT = re.compile("[0-9a-f]{40}")

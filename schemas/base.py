@@ -6,6 +6,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from schemas.repo_ids import REPO_ID
+
 
 class Model(BaseModel):
     """An immutable record with no unknown field and no NaN."""
@@ -29,9 +31,6 @@ class Scope(Enum):
 
     OPERATIONAL = "neither recorded nor a reason to run again, such as a cache folder"
     UNRECORDED = "a reason to run again, but recorded in another form, such as a model folder"
-
-
-REPO_ID = r"[A-Za-z0-9_][A-Za-z0-9_.-]*/[A-Za-z0-9_][A-Za-z0-9_.-]*"
 
 
 class RecipeOptions(Model):

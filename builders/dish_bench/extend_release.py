@@ -14,7 +14,7 @@ from builders.spine.promotion import promote, recover, sole_builder
 from builders.spine.stages.audit import audit_and_seal
 from manifests.files import copy_file, empty_folder
 from manifests.json_files import read_json
-from manifests.manifest import describe_files
+from manifests.manifest import MANIFEST, describe_files, manifest_digest
 from manifests.tables import parse_row
 from manifests.tree import list_files
 from schemas.dish_bench import Settings, layout
@@ -42,7 +42,7 @@ def extend_release(
         stack.callback(shutil.rmtree, staging, ignore_errors=True)
         empty_folder(staging)
         if upload_proof:
-            read_json(upload_proof)
+            _require_proof_of(base, upload_proof)
             copy_file(upload_proof, staging / UPLOAD_PROOF)
         if utterances:
             extend_foreign(base, utterances, staging, report_file)
@@ -67,6 +67,15 @@ def _require_base(base: Path, utterances: Path | None) -> None:
             "table with the columns scene, speaker, start_s, end_s and text",
             base,
         )
+
+
+def _require_proof_of(base: Path, proof: Path) -> None:
+    """Another tool's proof may have any form."""
+    match read_json(proof):
+        case {"manifest_sha256": str(named)} if (base / MANIFEST).is_file():
+            if named != manifest_digest(base):
+                message = f"is the proof of another release ({named[:12]!a}); name that of {base}"
+                raise InputError(message, proof)
 
 
 def _extend_own(base: Path, root: Path, report_file: Path) -> None:

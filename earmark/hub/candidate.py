@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from audit.auditor import PROVENANCE, audit_release, read_provenance
+from audit.contracts import PUBLISHED
 from earmark.hub.trees import Tree, without_litter
 from manifests.hashing import hash_file
 from manifests.listings import Listed
@@ -76,6 +77,11 @@ def audited(root: Path, inputs: Mapping[str, Path], contract: str | Path | None)
         with suppress(InputError):  # the audit passed, so it is someone else's file of that name
             provenance = read_provenance(root)
     unchecked = tuple(code for code, check in report.checks.items() if check.status == "skipped")
+    if provenance is None and unchecked and contract in (None, PUBLISHED):
+        raise GateError(
+            f"{root}: Earmark did not build it, and could not check {first_few(unchecked)}, so "
+            "nothing was sent; say what it must hold with --contract FILE"
+        )
     candidate = Candidate(root, promised[MANIFEST], files, provenance, unchecked, before)
     candidate.require_unchanged()
     return candidate

@@ -79,6 +79,12 @@ def test_extending_later_gives_the_same_bytes(built, tmp_path):
         extend_release(extended, tmp_path / "again")
 
 
+def test_the_proof_of_another_release_is_refused(built, tmp_path):
+    (proof := tmp_path / "proof.json").write_text('{"manifest_sha256": "0123"}')
+    with pytest.raises(earmark.InputError, match="proof of another release"):
+        earmark.extend_kw_asr(built(NAME, BASE), tmp_path / "out", base_proof=proof)
+
+
 def test_the_command_archives_the_bases_upload_proof(built, tmp_path):
     (proof := tmp_path / "proof.json").write_text('{"commit": "abc"}')
     done = run(

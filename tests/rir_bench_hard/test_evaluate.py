@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +60,9 @@ def test_known_offsets_are_the_mean_errors(evaluate, clean, release):
     for line in table.values():
         assert [float(line[m]) for m in METRICS] == pytest.approx([0.1, 2.0, 0.5, 0.25])
     assert "Headline, test_hard" in printed.out
-    assert f"built by Earmark 0.1.0, manifest {manifest_digest(release)}" in printed.out
+    assert (
+        f"built by Earmark {version('earmark')}, manifest {manifest_digest(release)}" in printed.out
+    )
 
 
 def reordered(text):
