@@ -2,10 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 XTTS_BIN := .venv-xtts/bin
 PINS := pyproject.toml constraints.txt
+# The tests start hundreds of processes, which should not each compile the source.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q
 FULL ?= results/full
 RELEASE ?= $(FULL)/releases/dsb-ifeval
 
-.PHONY: all install test test-lab test-xtts lint format schemas
+.PHONY: all install test test-manual test-lab test-xtts lint format schemas
 .PHONY: bench bench-acoustics bench-verify bench-speech
 
 all: install
@@ -14,11 +16,14 @@ all: install
 install: .venv/.installed
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) -n auto --maxprocesses 4 --dist worksteal
+
+test-manual: .venv/.installed-slurm
+	$(PYTEST) -n auto --maxprocesses 4 --dist worksteal tests/manual
 
 # Whole builds of every recipe under kills, Slurm, other instruction sets and new installations.
-test-lab: .venv/.installed-dev
-	$(BIN)/pytest -q -rsP tests/lab
+test-lab: .venv/.installed-slurm
+	$(PYTEST) -rsP tests/lab
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -66,6 +71,10 @@ $(BIN)/pip $(XTTS_BIN)/pip:
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	$(BIN)/pip install -q -c constraints.txt --no-deps silero-vad
 	@touch $@ .venv/.installed
+
+.venv/.installed-slurm: .venv/.installed-dev
+	$(BIN)/pip install -q -c constraints.txt -e '.[slurm]'
+	@touch $@
 
 .venv-xtts/.installed: $(PINS) | $(XTTS_BIN)/pip
 	$(XTTS_BIN)/pip install -q -c constraints.txt -e '.[xtts]' hypothesis pytest pytest-xdist

@@ -33,11 +33,6 @@ rule plans:
         lambda wildcards: [build.plan(recipe) for recipe in build.config.recipes],
 
 
-rule publish:
-    input:
-        lambda wildcards: [build.work(f"{recipe}/uploaded") for recipe in build.to_publish()],
-
-
 onstart:
     build.start()
 

@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 SPEED_OF_SOUND_M_S = 343.0
@@ -13,6 +14,7 @@ MAX_IMAGES = 2_000_000
 _BEYOND_LAST_WALL_M = 0.5
 _PHASES = 32
 _SINC_HALF_WIDTH = 40
+_RINGING_S = 0.06  # the high-pass falls by 115 dB in this time
 _WINDOW_S = 0.002
 _FLOOR = 1e-3  # windows 30 dB under the mean hold little but the sinc's skirts
 
@@ -69,8 +71,6 @@ def _farthest_first_reflection_m(room: Geometry) -> float:
 
 def _early_response(room: Geometry, rate_hz: int, length: int) -> NDArray[np.float64] | None:
     """Allen and Berkley's sum (JASA 65, 1979), with a windowed sinc and the stated high-pass."""
-    from scipy import signal
-
     span = length + _SINC_HALF_WIDTH
     radius_m = span / rate_hz * SPEED_OF_SOUND_M_S
     repeats = [math.ceil(radius_m / (2 * side)) + 1 for side in room.size_m]
@@ -93,6 +93,14 @@ def _early_response(room: Geometry, rate_hz: int, length: int) -> NDArray[np.flo
     pulses = np.bincount(cell.astype(int), amplitude * (1 - fraction), cells)
     pulses += np.bincount(cell.astype(int) + 1, amplitude * fraction, cells)
     taps = np.arange(-_SINC_HALF_WIDTH * _PHASES, _SINC_HALF_WIDTH * _PHASES + 1) / _PHASES
-    band_limited = signal.upfirdn(np.sinc(taps) * np.hanning(len(taps)), pulses, down=_PHASES)
-    high_pass = signal.butter(2, HIGH_PASS_HZ, "highpass", fs=rate_hz)
-    return np.asarray(signal.lfilter(*high_pass, band_limited[_SINC_HALF_WIDTH:][:length]))
+    windows = sliding_window_view(np.pad(pulses, (len(taps) // 2, 0)), len(taps))[::_PHASES]
+    band_limited = np.einsum("ij,j->i", windows[:length], np.sinc(taps) * np.hanning(len(taps)))
+    return _high_passed(band_limited, rate_hz)
+
+
+def _high_passed(samples: NDArray[np.float64], rate_hz: int) -> NDArray[np.float64]:
+    """A second-order Butterworth by the bilinear transform, from its frequency response."""
+    size = 1 << (len(samples) + round(_RINGING_S * rate_hz)).bit_length()
+    s = 1j * np.tan(np.pi * np.fft.rfftfreq(size)) / math.tan(math.pi * HIGH_PASS_HZ / rate_hz)
+    spectrum = np.fft.rfft(samples, size) * s**2 / (s**2 + math.sqrt(2) * s + 1)
+    return np.fft.irfft(spectrum, size)[: len(samples)]

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from audit.findings import Report
 from earmark import api
+from manifests.collector import collect_seldom
 from schemas.errors import EarmarkError, InputError, as_message
 
 app = typer.Typer(
@@ -226,6 +227,7 @@ def _conclude(report: Report, as_json: bool) -> None:
 
 
 def main(argv: list[str] | None = None) -> None:
+    collect_seldom()
     arguments = sys.argv[1:] if argv is None else argv
     passed_on: list[str] = []
     if arguments[:1] in (["build"], ["score"]) and "--" in arguments:

@@ -49,7 +49,7 @@ def _imports(file: Path) -> tuple[str, ...]:
 
 def _imported_names(file: Path) -> Iterator[str]:
     package = file.relative_to(SOURCE_ROOT).parent.parts
-    for node in ast.walk(ast.parse(file.read_bytes())):
+    for node in _statements(ast.parse(file.read_bytes())):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -57,3 +57,11 @@ def _imported_names(file: Path) -> Iterator[str]:
             module = ".".join([*base, *filter(None, [node.module])])
             yield module
             yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """`ast.walk` without the expressions, which are most of a tree and hold no import."""
+    yield node
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for child in getattr(node, block, ()):
+            yield from _statements(child)

@@ -28,6 +28,8 @@ class Config(Model):
     """What the target `all` builds."""
     shard_size: int | None = Field(None, gt=0)
     """Items in one job; each recipe has its own default."""
+    report: bool = True
+    """Whether a build writes each release's HTML page."""
     acoustics: AcousticsOptions = AcousticsOptions()
     speech: SpeechOptions = SpeechOptions()
 

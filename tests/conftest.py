@@ -38,7 +38,7 @@ def built(shared_folder):
         out = shared_folder / f"{recipe}-{digest_of(str(settings))[:8]}"
         with locked(shared_folder / f"{out.name}.lock"):
             if not (out / "releases" / recipe).exists():
-                common = {"preset": "smoke", "recipes": [recipe], "out": out}
+                common = {"preset": "smoke", "recipes": [recipe], "out": out, "report": False}
                 common["speech.cache_dir"] = shared_folder / "speech-cache"
                 earmark.build(common | (settings or {}))
         return out / "releases" / recipe

@@ -25,7 +25,11 @@ def test_no_module_beside_a_rules_file_shadows_another():
     """Snakemake puts those folders on the path."""
     folders = {path.parent for path in (ROOT / "builders").rglob("*.smk")}
     names = {p.stem for folder in folders for p in folder.iterdir() if p.suffix in (".py", "")}
-    shadowed = {n for n in names - {"__init__"} if n in sys.modules or importlib.util.find_spec(n)}
+    shadowed = {
+        n
+        for n in names - {"__init__", "__pycache__"}
+        if n in sys.modules or importlib.util.find_spec(n)
+    }
     assert not shadowed
 
 

@@ -58,7 +58,7 @@ def _require_base(base: Path, utterances: Path | None) -> None:
         raise InputError(
             "already has KW-ASR; name a base release, as built with dish-bench.kw_asr=false", base
         )
-    is_ours = earmark_trace(base) is not None
+    is_ours = earmark_trace(base) == PROVENANCE
     if is_ours and utterances:
         raise InputError("has its own transcripts; leave out --utterances", base)
     if not is_ours and not utterances:

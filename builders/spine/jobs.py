@@ -8,6 +8,7 @@ from pathlib import Path
 
 from builders.spine.usage import record_usage
 from builders.spine.workspace import Workspace
+from manifests.collector import collect_seldom
 from manifests.files import locked, write_text
 from manifests.json_files import read_json
 from schemas.config import FullConfig
@@ -59,4 +60,5 @@ def _keep_trace(log: Path) -> None:
 
 
 if __name__ == "__main__":
+    collect_seldom()
     sys.exit(main(*sys.argv[1:]))

@@ -15,11 +15,11 @@ class Needs:
     gpu: int = 0
 
 
+PUBLISH = Needs(runtime=24 * 60)
 _USUAL = {
     "package": Needs(runtime=30),
     "extend": Needs(runtime=30),
     "audit": Needs(runtime=60),
-    "upload": Needs(runtime=24 * 60),
 }
 _PIPER = Needs(mem_mb=2500, runtime=30)
 # Estimates from the size of the weights, which were never run.

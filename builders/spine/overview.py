@@ -18,7 +18,7 @@ def overview(workspaces: Iterable[Workspace]) -> str:
             figures = (f"{made.checks} passed", f"{made.files:,}", f"{made.bytes / 1e6:,.1f} MB")
             rows.append((workspace.name, *figures, made.manifest_sha256[:12], folder))
             headlines.append(f"{workspace.name}: {made.headline}")
-            if workspace.page.exists():
+            if workspace.config.report and workspace.page.exists():
                 pages.append(f"Report: {_shown(workspace.page)}")
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -18,19 +18,15 @@ def shard_receipts(wildcards):
     return build.shards(wildcards.recipe)
 
 
-def release_receipt(wildcards):
-    wait_for_plan(wildcards.recipe)
-    return build.release(wildcards.recipe)
+def finished_release(recipe):
+    wait_for_plan(recipe)
+    return build.release(recipe)
 
 
 def released(recipe):
     """The receipt is named too, since Snakemake would not remake it for a report that exists."""
-
-    def receipt_and_report(wildcards):
-        wait_for_plan(recipe)
-        return [build.release(recipe), build.page(recipe)]
-
-    return receipt_and_report
+    pages = [build.page(recipe)] if build.config.report else []
+    return lambda wildcards: [finished_release(recipe), *pages]
 
 
 def threads_of(stage):

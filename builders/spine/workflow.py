@@ -27,6 +27,7 @@ from schemas.recipes import RECIPES
 
 # Unpinned BLAS and OpenMP threads would fight with Snakemake's jobs for the cores.
 _JOB_ENVIRONMENT = "PYTHONSAFEPATH=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1"
+_PYTHON = f"{_JOB_ENVIRONMENT} {shlex.quote(sys.executable)}"
 
 
 @contextmanager
@@ -39,8 +40,8 @@ def _without_traceback(place: Path | None = None) -> Iterator[None]:
 
 
 def _python() -> str:
-    python = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
-    return f"{_JOB_ENVIRONMENT} {python}"
+    """For a rule's `shell`, in which braces name fields."""
+    return _PYTHON.replace("{", "{{").replace("}", "}}")
 
 
 class Build:
@@ -91,6 +92,13 @@ class Build:
         workspace = self.workspaces[recipe]
         sources = workspace.input_paths(None).get(SOURCES_ROLE)
         return [str(workspace.release), *([f"--sources={sources}"] if sources else [])]
+
+    def publish_commands(self) -> str:
+        calls = (
+            [*self.release_arguments(recipe), str(self.workspaces[recipe].options.repo_id)]
+            for recipe in self.to_publish()
+        )
+        return " && ".join(f"{_PYTHON} -m earmark publish {shlex.join(call)}" for call in calls)
 
     def plan_name(self, recipe: str) -> str:
         with _without_traceback():

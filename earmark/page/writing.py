@@ -1,8 +1,6 @@
 """Audit a release, and write its page."""
 
-import gc
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
 from audit.findings import Report
@@ -27,19 +25,6 @@ def write_page(root: Path, output: Path, inputs: Mapping[str, Path], stored_audi
         from audit.auditor import audit_release
 
         report = audit_release(root, inputs, None, False)
-    with _collector_paused():
-        contents = gather_contents(root, inputs)
+    contents = gather_contents(root, inputs)
     write_text(output, render_page(report, stored_audit, contents, [root, *inputs.values()]))
     return report
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Importing matplotlib and reading rows make many objects that last, and little garbage."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

@@ -1,9 +1,11 @@
 # What follows a release. These rules run the command line, as a user would.
 
+from builders.spine.needs import PUBLISH
+
 
 rule page:
     input:
-        release_receipt,
+        lambda wildcards: finished_release(wildcards.recipe),
     output:
         build.page("{recipe}"),
     log:
@@ -17,21 +19,17 @@ rule page:
         build.front_door("report {params.release:q} --output {output:q} --stored-audit > {log:q}")
 
 
-# Its output does not last, since only the Hub knows whether it is done. It runs where Snakemake
-# does, since compute nodes often cannot reach the Hub.
-rule upload:
+# It has no output, so it always runs: only the Hub knows whether there is something to do. It runs
+# where Snakemake does, since compute nodes often cannot reach the Hub.
+rule publish:
     input:
-        release_receipt,
-    output:
-        temp(touch(build.work("{recipe}/uploaded"))),
-    log:
-        build.work("{recipe}.upload.log"),
+        lambda wildcards: [finished_release(recipe) for recipe in build.to_publish()],
     localrule: True
-    threads: threads_of("upload")
+    threads: PUBLISH.threads
     resources:
-        **resources_of("upload"),
+        mem_mb=PUBLISH.mem_mb,
+        runtime=PUBLISH.runtime,
     params:
-        release=lambda wildcards: build.release_arguments(wildcards.recipe),
-        repo_id=lambda wildcards: build.workspaces[wildcards.recipe].options.repo_id,
+        commands=lambda wildcards: build.publish_commands(),
     shell:
-        build.front_door("publish {params.release:q} {params.repo_id:q} | tee {log:q}")
+        "{params.commands}"

@@ -23,8 +23,9 @@ from tests.support import read_jsonl, run
 RECIPE = "dsb-ifeval"
 
 
-def build_own(spec, out, *flags):
-    return run("earmark", "build", RECIPE, f"--out={out}", f"--set={RECIPE}.spec={spec}", *flags)
+def build_own(spec, out):
+    keys = [f"--set={RECIPE}.spec={spec}", "--set=report=false"]
+    return run("earmark", "build", RECIPE, f"--out={out}", *keys)
 
 
 def replace_in(path, old, new):

@@ -14,9 +14,11 @@ RECIPE = "rir-bench-hard"
 def test_the_target_publishes_an_audited_release_and_is_no_part_of_all(hub, built, tmp_path):
     out = shutil.copytree(built(RECIPE).parents[1], tmp_path / "out")
 
+    usual = [f"recipes={RECIPE}", "report=false"]
+
     def snakemake(target, *keys):
         call = [target, "-s", ROOT / "Snakefile", "--config", "preset=smoke", f"out={out}", *keys]
-        return run("snakemake", *call, f"recipes={RECIPE}", cwd=tmp_path, env=hub.environment)
+        return run("snakemake", *call, *usual, cwd=tmp_path, env=hub.environment)
 
     assert "no recipe has a repo_id" in snakemake("publish").stderr
     key = f"{RECIPE}={{repo_id: {REPO}}}"

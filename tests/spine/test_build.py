@@ -19,8 +19,9 @@ from tests.support import ROOT, run
 RECIPE = "rir-bench-hard"
 
 
-def build(out, *flags, **options):
-    return run("earmark", "build", RECIPE, "--preset", "smoke", "--out", out, *flags, **options)
+def build(out, *flags, report=False, **options):
+    usual = ["--preset", "smoke", "--set", f"report={report}"]
+    return run("earmark", "build", RECIPE, *usual, "--out", out, *flags, **options)
 
 
 def manifest(out):
@@ -67,6 +68,7 @@ def test_snakemake_builds_once_and_then_has_nothing_to_do(tmp_path):
     assert run(*call, "--dry-run", cwd=cwd).returncode == 0
     assert not out.exists()
     assert f"out/releases/{RECIPE}" in run(*call, cwd=cwd).stdout
+    assert (out / f"reports/{RECIPE}.html").exists()
     before = receipts(out, "*/*.json")
     assert "Nothing to be done" in run(*call, cwd=cwd).stderr
     assert build(out).returncode == 0
@@ -84,7 +86,9 @@ def test_a_changed_release_is_rebuilt_from_its_shards_and_strays_are_kept(out):
     release, shards = out / "releases" / RECIPE, receipts(out, "shard-*/render.json")
     (release / "metadata.csv").write_text("damaged")
     (release / "evaluation/mine.csv").write_text("my results")
-    assert "moved 1 files" in build(out).stderr
+    (page := out / f"reports/{RECIPE}.html").write_text("on the release as it was")
+    assert "moved 1 files" in build(out, report=True).stderr
+    assert "Audit passed" in page.read_text()
     assert earmark.verify(release, strict=True).ok
     assert receipts(out, "shard-*/render.json") == shards
     assert [p.read_text() for p in out.glob("work/*/kept-*/evaluation/*")] == ["my results"]
@@ -137,15 +141,14 @@ def test_a_full_disk_is_named_and_the_previous_release_stays_whole(out, tmp_path
     assert earmark.verify(tmp_path / "disk.after/releases" / RECIPE, strict=True).ok
 
 
-def test_a_lost_report_is_written_again_and_nothing_else_is(out):
+def test_a_missing_report_is_written_and_nothing_else_is(out):
     before, page = receipts(out, "*/*.json"), out / f"reports/{RECIPE}.html"
-    page.unlink()
-    assert str(page) in build(out).stdout
+    assert str(page) in build(out, report=True).stdout
     assert (page.exists(), receipts(out, "*/*.json")) == (True, before)
 
 
 def test_a_killed_build_goes_on_from_its_finished_shards(built, tmp_path):
-    flags = ["--set", "shard_size=7", "--cores", "1"]
+    flags = ["--set", "shard_size=7", "--set", "report=false", "--cores", "1"]
     command = [sys.executable, "-m", "earmark", "build", RECIPE, "--preset=smoke", *flags]
     with subprocess.Popen([*command, f"--out={tmp_path}"], start_new_session=True) as process:
         while process.poll() is None and len(list(tmp_path.glob("work/*/shard-*/files"))) < 2:
@@ -166,6 +169,6 @@ def test_a_wheel_builds_the_same_release_outside_the_checkout(built, tmp_path):
     options = {"cwd": tmp_path, "env": {"PYTHONPATH": str(site)}}
     where = "from earmark.runner import workflow_folder; print(workflow_folder())"
     assert run("python", "-c", where, **options).stdout.startswith(str(site))
-    done = build("out", **options)
+    done = build("out", report=True, **options)
     assert done.returncode == 0, done.stderr
     assert manifest(tmp_path / "out") == (built(RECIPE) / "manifest.jsonl").read_bytes()
