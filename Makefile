@@ -23,7 +23,7 @@ test-manual: .venv/.installed-slurm
 
 # Whole builds of every recipe under kills, Slurm, other instruction sets and new installations.
 test-lab: .venv/.installed-slurm
-	$(PYTEST) -rsP tests/lab
+	$(PYTEST) -n 2 --dist worksteal -rsP tests/lab
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

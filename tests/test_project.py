@@ -27,7 +27,7 @@ def test_no_module_beside_a_rules_file_shadows_another():
     names = {p.stem for folder in folders for p in folder.iterdir() if p.suffix in (".py", "")}
     shadowed = {
         n
-        for n in names - {"__init__", "__pycache__"}
+        for n in names - {"__init__", "__main__", "__pycache__"}
         if n in sys.modules or importlib.util.find_spec(n)
     }
     assert not shadowed

@@ -9,7 +9,7 @@ import yaml
 
 import earmark
 from builders.spine.configuration import resolve_config
-from builders.spine.recipe import recipe_folder
+from builders.spine.recipe import load_recipe, recipe_folder
 from schemas.base import RecipeOptions
 from schemas.recipes import RECIPES, recipe_module
 from tests.support import ROOT, read_jsonl, run
@@ -24,7 +24,9 @@ def test_its_smoke_release_passes_a_strict_audit(built, recipe):
 
 
 def test_a_sample_of_it_is_reproduced_from_its_provenance(built, recipe):
-    report = earmark.reproduce(built(recipe), sample=2)
+    if load_recipe(recipe).speech_stages:
+        pytest.skip("speech is slow, so `make test-lab` reproduces this recipe")
+    report = earmark.reproduce(built(recipe), sample=20)
     assert (report.findings, report["label.reproduced"].status) == ([], "passed")
 
 

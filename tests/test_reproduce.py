@@ -1,4 +1,4 @@
-"""`reproduce` on forged releases. test_recipes.py has it confirm a fresh one of each recipe."""
+"""`reproduce` on forged releases. tests/lab has it rebuild every recipe in full."""
 
 import shutil
 

@@ -46,7 +46,7 @@ def _distributions(settings: RenderSettings) -> set[str]:
 RECIPE = Recipe(
     title="DiSH-Bench",
     license="cc-by-4.0",
-    shard_size=50,
+    shard_size=100,
     render_settings=RenderSettings,
     distributions=_distributions,
     score=shipped_scorer("dish-bench"),

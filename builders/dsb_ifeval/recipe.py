@@ -13,7 +13,7 @@ class RenderSettings(Model):
 RECIPE = Recipe(
     title="DSB-IFEval",
     license="cc-by-4.0",
-    shard_size=8,
+    shard_size=12,  # each job spends seconds on loading its voices
     render_settings=RenderSettings,
     distributions=lambda settings: distributions(settings.speech),
     score=shipped_scorer("dsb-ifeval"),

@@ -1,4 +1,4 @@
-"""What every Snakemake rule runs: `python -m builders.spine.jobs STAGE RECIPE CONFIG ...`."""
+"""Runs one stage of one recipe, and words its failure."""
 
 import sys
 import time
@@ -8,7 +8,6 @@ from pathlib import Path
 
 from builders.spine.usage import record_usage
 from builders.spine.workspace import Workspace
-from manifests.collector import collect_seldom
 from manifests.files import locked, write_text
 from manifests.json_files import read_json
 from schemas.config import FullConfig
@@ -57,8 +56,3 @@ def _keep_trace(log: Path) -> None:
         write_text(log, traceback.format_exc())
     except OSError:  # the disk may be what failed
         traceback.print_exc()
-
-
-if __name__ == "__main__":
-    collect_seldom()
-    sys.exit(main(*sys.argv[1:]))

@@ -69,7 +69,7 @@ class Build:
     def command(self, stage: str, *inputs: str) -> str:
         """Return a rule's shell command; `inputs` are the names of its inputs."""
         config = shlex.quote(self.work("config.json"))
-        job = f"{_python()} -m builders.spine.jobs {stage} {{wildcards.recipe}}"
+        job = f"{_python()} -m builders.spine {stage} {{wildcards.recipe}}"
         taken = [f"{{input.{name}:q}}" for name in inputs]
         return " ".join([job, "{log:q}", config, "{output:q}", *taken])
 

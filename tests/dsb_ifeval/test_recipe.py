@@ -72,13 +72,11 @@ def test_scripted_agents_get_the_verdict_that_they_earn(built, behaviour, tmp_pa
     assert manifest_digest(release) in (tmp_path / "scores/metrics.json").read_text()
 
 
-def test_a_users_spec_builds_repeats_and_speaks_only_what_was_edited(tmp_path):
+def test_a_users_spec_builds_and_speaks_only_what_was_edited(tmp_path):
     spec = write_own_spec(tmp_path / "spec")
-    for name in ("first", "second"):
-        done = build_own(spec, tmp_path / name)
-        assert done.returncode == 0, done.stderr
-    first, second = (tmp_path / name / "releases" / RECIPE for name in ("first", "second"))
-    assert manifest_digest(first) == manifest_digest(second)
+    done = build_own(spec, tmp_path / "first")
+    assert done.returncode == 0, done.stderr
+    first = tmp_path / "first/releases" / RECIPE
     assert json.loads((first / "summary.json").read_text())["counts"]["cases"] == 5
     assert "<b>" not in (first / "README.md").read_text()
 

@@ -1,14 +1,16 @@
 import pytest
 
 import earmark
+from manifests.files import locked
 from schemas.recipes import RECIPES
 
 
 @pytest.fixture(scope="session")
-def usual(tmp_path_factory):
+def usual(shared_folder):
     """The output folder of an undisturbed smoke build of every recipe."""
-    out = tmp_path_factory.mktemp("usual")
-    earmark.build({"preset": "smoke", "out": out})
+    out = shared_folder / "usual"
+    with locked(shared_folder / "usual.lock"):
+        earmark.build({"preset": "smoke", "out": out})
     return out
 
 

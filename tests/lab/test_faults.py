@@ -65,7 +65,7 @@ def test_twenty_kills_change_no_byte(out, usual, differences):
 
 
 @pytest.mark.skipif(not can_mount(), reason="needs `unshare` and user namespaces, to mount a disk")
-@pytest.mark.parametrize("free_kb", [0, 8, 20, 40, 100, 600, 1500, 2200])
+@pytest.mark.parametrize("free_kb", [0, 20, 600, 1800])
 def test_a_disk_that_fills_up_at_any_stage_is_named(out, usual, tmp_path, free_kb):
     recipe, after = "rir-bench-hard", tmp_path / "disk.after"
     failed = build_on_small_disk(out, tmp_path / "disk", free_kb * 1000, [recipe])

@@ -13,6 +13,7 @@ import pytest
 
 import earmark
 from manifests.files import locked
+from manifests.tree import list_files
 from tests.spine.small_disk import build_on_small_disk, can_mount
 from tests.support import ROOT, run
 
@@ -162,13 +163,16 @@ def test_a_killed_build_goes_on_from_its_finished_shards(built, tmp_path):
     assert manifest(tmp_path) == (built(RECIPE) / "manifest.jsonl").read_bytes()
 
 
-def test_a_wheel_builds_the_same_release_outside_the_checkout(built, tmp_path):
+def test_a_wheel_holds_the_workflow_and_all_its_data(tmp_path):
     assert run("python", "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT).stderr
     site = tmp_path / "site"
     shutil.unpack_archive(next(tmp_path.glob("*.whl")), site, "zip")
     options = {"cwd": tmp_path, "env": {"PYTHONPATH": str(site)}}
     where = "from earmark.runner import workflow_folder; print(workflow_folder())"
     assert run("python", "-c", where, **options).stdout.startswith(str(site))
-    done = build("out", report=True, **options)
-    assert done.returncode == 0, done.stderr
-    assert manifest(tmp_path / "out") == (built(RECIPE) / "manifest.jsonl").read_bytes()
+    assert build("out", "--", "--dry-run", **options).returncode == 0
+    for package in ("earmark", "builders", "audit", "schemas"):
+        assert set(list_files(ROOT / package)) <= set(list_files(site / package))
+    assert not [path for path in site.rglob("*") if path.is_symlink() or path.name == "tests"]
+    launcher = "builders/omini_360/evaluation/launch.py"
+    assert (site / launcher).read_bytes() == (ROOT / launcher).read_bytes()
