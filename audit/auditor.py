@@ -20,8 +20,6 @@ from schemas.errors import InputError
 from schemas.provenance import FORMAT_VERSION, Provenance
 from schemas.recipes import RECIPES, recipe_module
 
-__all__ = ["PROVENANCE", "audit_payload", "audit_release", "read_provenance"]
-
 
 class RecipeAudit(Protocol):
     """The module `audit.<recipe>`."""

@@ -20,7 +20,6 @@ _XYZ = [3, 1, 2]
 _UPSAMPLING = 8
 _FIRST_PEAK = 0.25  # of the largest; a sinc's side lobes reach 0.22
 _MAIN_LOBE = 2.0  # times a side lobe, at least
-_CANDIDATES = 256
 
 
 def angles_deg(direction: Array) -> tuple[float, float]:
@@ -51,19 +50,6 @@ def plane_waves(samples: Array, rate_hz: int) -> Array:
 def support(waves: Array, directions: Array) -> NDArray[np.int64]:
     """Count the plane waves within `CONE_DEG` of each direction."""
     return np.asarray((waves @ directions.T > math.cos(math.radians(CONE_DEG))).sum(axis=0))
-
-
-def dominant_direction(samples: Array, rate_hz: int) -> Array | None:
-    """Find the commonest direction blindly, by mean shift; None if no cell is a plane wave."""
-    waves = plane_waves(samples, rate_hz)
-    if not len(waves):
-        return None
-    starts = waves[:: max(len(waves) // _CANDIDATES, 1)]
-    direction: Array = starts[support(waves, starts).argmax()]
-    for _ in range(10):
-        total = waves[waves @ direction > math.cos(math.radians(CONE_DEG))].sum(axis=0)
-        direction = total / np.linalg.norm(total)
-    return direction
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 SPEED_OF_SOUND_M_S = 343.0
 HIGH_PASS_HZ = 50.0
 MAX_IMAGES = 2_000_000
+MAX_RATE_HZ = 1_000_000
 _BEYOND_LAST_WALL_M = 0.5
 _PHASES = 32
 _SINC_HALF_WIDTH = 40
@@ -74,7 +75,8 @@ def _early_response(room: Geometry, rate_hz: int, length: int) -> NDArray[np.flo
     span = length + _SINC_HALF_WIDTH
     radius_m = span / rate_hz * SPEED_OF_SOUND_M_S
     repeats = [math.ceil(radius_m / (2 * side)) + 1 for side in room.size_m]
-    if math.prod(4 * count + 2 for count in repeats) > MAX_IMAGES or rate_hz <= 2 * HIGH_PASS_HZ:
+    images = math.prod(4 * count + 2 for count in repeats)
+    if images > MAX_IMAGES or not 2 * HIGH_PASS_HZ < rate_hz <= MAX_RATE_HZ:
         return None
     offsets, bounces = [], []
     for axis, count in enumerate(repeats):

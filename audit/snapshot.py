@@ -17,7 +17,7 @@ from manifests.tree import is_litter, links_out, list_files, path_fault
 from schemas.errors import InputError, first_few
 
 CODES = ("schema.manifest", "bytes.missing", "bytes.lfs_pointer", "bytes.changed")
-_LFS_POINTER_START = b"version https://git-lfs.github.com/spec/"
+LFS_POINTER_START = b"version https://git-lfs.github.com/spec/"
 _LFS_POINTER_MAX_BYTES = 1024
 
 
@@ -196,7 +196,7 @@ def _expect_no_pointer(report: Report, path: str) -> bool:
 def _is_pointer(root: Path, path: str) -> bool:
     with (root / path).open("rb") as file:
         start = file.read(_LFS_POINTER_MAX_BYTES + 1)
-    return len(start) <= _LFS_POINTER_MAX_BYTES and start.startswith(_LFS_POINTER_START)
+    return len(start) <= _LFS_POINTER_MAX_BYTES and start.startswith(LFS_POINTER_START)
 
 
 def _size(root: Path, path: str) -> int | None:

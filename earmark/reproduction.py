@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from audit.auditor import PROVENANCE, read_provenance
+from audit.auditor import read_provenance
+from audit.authorship import PROVENANCE
 from audit.diff.contents import describe_change
 from audit.diff.rows import read_table
 from audit.findings import Check, Report

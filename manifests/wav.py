@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from manifests.files import replacing
 from schemas.errors import GateError, InputError
 
+Pcm = NDArray[np.int16]
 FULL_SCALE = 32768
 PEAK = 0.9
 MAX_SAMPLES = 1 << 27  # over all channels: 46 minutes of mono at 48 kHz
@@ -38,7 +39,7 @@ def normalise(samples: NDArray[np.float64], peak: float = PEAK) -> NDArray[np.fl
     return samples * (peak / largest) if largest else samples
 
 
-def quantise(samples: NDArray[np.floating[Any]]) -> NDArray[np.int16]:
+def quantise(samples: NDArray[np.floating[Any]]) -> Pcm:
     """Round to PCM 16. libsndfile would clip and store NaN in silence, so both are refused here."""
     if not np.isfinite(samples).all():
         raise GateError("audio holds a sample that is not finite")
@@ -48,7 +49,7 @@ def quantise(samples: NDArray[np.floating[Any]]) -> NDArray[np.int16]:
     return steps.astype(np.int16)
 
 
-def write_wav(path: Path, pcm: NDArray[np.int16], rate_hz: int) -> None:
+def write_wav(path: Path, pcm: Pcm, rate_hz: int) -> None:
     """Write (frames,) or (frames, channels) samples, under a header that holds no clock time."""
     frames = np.ascontiguousarray(pcm.astype(np.int16, casting="equiv", copy=False))
     with replacing(path) as scratch, scratch.open("wb") as raw, wave.open(raw, "wb") as file:
@@ -67,7 +68,7 @@ def read_audio(path: Path) -> Audio:
     return audio
 
 
-def read_pcm(path: Path, rate_hz: int, channels: int) -> NDArray[np.int16]:
+def read_pcm(path: Path, rate_hz: int, channels: int) -> Pcm:
     """Read a released file as (frames, channels), and refuse any other format."""
     with _opened(path) as file:
         wanted, got = (channels, rate_hz, "PCM_16"), (file.channels, file.samplerate, file.subtype)

@@ -5,18 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from audit import foa
 from audit.dish_bench import geometry
 from audit.dish_bench.world import World
 from audit.release import Release
-from manifests.wav import read_pcm
+from manifests.wav import Pcm, read_pcm
 from schemas.dish_bench import layout
 from schemas.dish_bench.layout import HEAD_SAMPLES, RATE_HZ
 from schemas.errors import InputError
 
-Pcm = NDArray[np.int16]
 EDGE_S = 0.25
 VOTE_S = 2.5
 MIN_DECOY_DEG = 2 * foa.CONE_DEG

@@ -10,12 +10,10 @@ from audit.findings import Report
 from audit.release import Release
 from manifests.hashing import digest_bytes
 from manifests.progress import track
-from manifests.wav import FULL_SCALE, read_pcm
+from manifests.wav import FULL_SCALE, Pcm, read_pcm
 from schemas.dsb_ifeval import Settings
 from schemas.dsb_ifeval.rows import RATE_HZ, SCRIPTS, TURN1_S, TURN2_S, ScriptRow, Segment
 from schemas.errors import first_few
-
-Pcm = NDArray[np.int16]
 
 FRAME = RATE_HZ // 100
 MIN_SPEECH_DBFS = -45.0

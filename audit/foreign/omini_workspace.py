@@ -6,9 +6,8 @@ from audit.foreign import links
 from audit.foreign.folder import Folder
 from audit.foreign.omini_rows import IDENTITY, POSE, SOUND_TASKS, SPLITS, check_apart, read_split
 from audit.foreign.rows import FILLED, ID, INDEX, TEXT, Form, Row, one_of, walk
-from schemas.omini_360 import layout
+from schemas.omini_360 import MIN_CLIPS, layout
 
-MIN_CLIPS = {"train": 100, "validation": 16}
 _AUX_FOLDER = posixpath.dirname(layout.AUX) + "/"
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from audit.dish_bench.foreign import SPLIT, check_extension, read_foreign
+from audit.dish_bench.foreign_base import SPLIT, check_extension, read_foreign
 from audit.findings import Report
 from audit.snapshot import require_whole
 from builders.dish_bench.extend import empty_cases, write_extension

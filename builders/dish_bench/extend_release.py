@@ -4,8 +4,8 @@ import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
-from audit.auditor import PROVENANCE, audit_release
-from audit.authorship import earmark_trace
+from audit.auditor import audit_release
+from audit.authorship import PROVENANCE, earmark_trace
 from audit.dish_bench.identity import UPLOAD_PROOF
 from builders.dish_bench.extend import extend
 from builders.dish_bench.extend_foreign import extend_foreign

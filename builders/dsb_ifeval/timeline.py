@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from builders.dsb_ifeval.spec_types import Script, Silence
 from builders.speech.takes import Speaker, Take
+from manifests.wav import Pcm
 from schemas.dsb_ifeval.rows import (
     RATE_HZ,
     TURN1_S,
@@ -18,8 +18,6 @@ from schemas.dsb_ifeval.rows import (
     TimedWord,
     TriggerWindow,
 )
-
-Pcm = NDArray[np.int16]
 
 
 def _seconds(samples: int) -> float:

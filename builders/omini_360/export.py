@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from audit.auditor import PROVENANCE, audit_release, read_provenance
+from audit.auditor import audit_release, read_provenance
+from audit.authorship import PROVENANCE
 from builders.omini_360.workspace import Tables, write_tables
 from manifests.json_files import write_json
 from manifests.manifest import manifest_digest

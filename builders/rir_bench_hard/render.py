@@ -17,14 +17,13 @@ from builders.rir_bench_hard.measured import read_measured
 from builders.rir_bench_hard.quality import invalid_reason
 from builders.rir_bench_hard.recipe import RenderSettings
 from manifests.hashing import digest_file, digest_of
-from manifests.wav import normalise, quantise, write_wav
+from manifests.wav import Pcm, normalise, quantise, write_wav
 from schemas.acoustics import AcousticsOptions
 from schemas.errors import InputError
 from schemas.rir_bench_hard import Row
 
 __all__ = ["Result", "Task", "render", "rows"]
 
-Pcm = NDArray[np.int16]
 DESCRIPTOR_DECIMALS = 4
 MIN_LENGTH_T60 = 1.2
 MAX_LENGTH_EFFECT = 0.008

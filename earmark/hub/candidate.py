@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from audit.auditor import PROVENANCE, audit_release, read_provenance
+from audit.auditor import audit_release, read_provenance
+from audit.authorship import PROVENANCE
 from audit.contracts import PUBLISHED
 from earmark.hub.trees import Tree, without_litter
 from manifests.hashing import hash_file

@@ -16,8 +16,6 @@ from manifests.threads import map_files
 from manifests.tree import list_files
 from schemas.errors import InputError
 
-_LFS_POINTER_START = b"version https://git-lfs.github.com/spec/"
-
 
 def verify_remote(address: Address, *, quick: bool, partial: bool, strict: bool) -> Report:
     """Compare a repository with its own manifest.
@@ -106,7 +104,8 @@ def _compare_content(
                 return tree[path].sha256, False
             copy = repository.download(path, commit, Path(scratch, digest_of(path)))
             with copy.open("rb") as file:
-                found = sha256_file(copy), file.read(len(_LFS_POINTER_START)) == _LFS_POINTER_START
+                is_pointer = file.readline(1024).startswith(snapshot.LFS_POINTER_START)
+            found = sha256_file(copy), is_pointer
             copy.unlink()
             return found
 

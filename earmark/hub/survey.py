@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from audit.auditor import PROVENANCE
+from audit.authorship import PROVENANCE
 from earmark.hub.candidate import Candidate
 from earmark.hub.repository import Head, Repository
 from earmark.hub.trees import Changes, Tree, changes_between, require_storable, same_content

@@ -140,6 +140,8 @@ def test_own_playback_is_removed_and_others_hear_it(built):
 
 def test_blind_direction_on_a_file_from_elsewhere(real_data):
     audio = read_audio(real_data / "foa" / "castanets_az60_el60.wav")
-    direction = foa.dominant_direction(audio.samples, audio.rate_hz)
-    assert foa.angles_deg(direction) == pytest.approx((60, 60), abs=2)
-    assert foa.dominant_direction(np.zeros((100, 4)), 16_000) is None
+    waves = foa.plane_waves(audio.samples, audio.rate_hz)
+    commonest = waves[foa.support(waves, waves[:256]).argmax()]
+    near = waves[waves @ commonest > np.cos(np.radians(foa.CONE_DEG))]
+    assert foa.angles_deg(near.mean(axis=0)) == pytest.approx((60, 60), abs=2)
+    assert not len(foa.plane_waves(np.zeros((100, 4)), 16_000))
