@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 import earmark
@@ -23,3 +25,15 @@ def differences(usual):
         return {recipe: diff for recipe, diff in found.items() if not diff.same}
 
     return compare
+
+
+@pytest.fixture(scope="session")
+def lend_speech(usual):
+    """Speech is most of a build's time, so another build gets all but a few of the usual takes."""
+
+    def lend(out):
+        cache = shutil.copytree(usual / "work/speech-cache", out / "work/speech-cache")
+        for take in sorted(cache.rglob("*.take"))[::12]:
+            take.unlink()
+
+    return lend

@@ -48,7 +48,8 @@ def kill_a_build(command, steps, delay_s):
     return build.returncode != 0
 
 
-def test_twenty_kills_change_no_byte(out, usual, differences):
+def test_twenty_kills_change_no_byte(out, usual, differences, lend_speech):
+    lend_speech(out)
     known, draws = whole_releases(out) | whole_releases(usual), Random(0)
     command = [sys.executable, "-m", "earmark", "build", "--preset=smoke", f"--out={out}"]
     kills = 0
@@ -58,6 +59,7 @@ def test_twenty_kills_change_no_byte(out, usual, differences):
         else:
             assert differences(out) == {}
             shutil.rmtree(out / "work")
+            lend_speech(out)
         assert whole_releases(out) <= known
         print(kills, "kills,", len(list(out.glob("work/**/*.usage.json"))), "jobs done")
     assert subprocess.run(command, capture_output=True).returncode == 0

@@ -1,14 +1,11 @@
 """New environments, as a user without a checkout makes them. These download packages."""
 
-import shutil
 import subprocess
 import sys
 
 import pytest
 
 from tests.support import ROOT
-
-CACHE = "work/speech-cache"
 
 
 def wheel(folder):
@@ -23,7 +20,7 @@ def last_commit(_):
 
 @pytest.mark.parametrize("source", [wheel, last_commit])
 def test_it_builds_in_a_folder_with_a_space_and_its_own_schemas(
-    source, usual, differences, tmp_path
+    source, lend_speech, differences, tmp_path
 ):
     programs, folder = tmp_path / "env/bin", tmp_path / "my project"
     subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
@@ -31,8 +28,7 @@ def test_it_builds_in_a_folder_with_a_space_and_its_own_schemas(
     subprocess.run(install, check=True, capture_output=True)
     folder.mkdir()
     (folder / "schemas.py").write_text("raise SystemExit('the wrong schemas')")
-    if source is last_commit:  # speech is slow, and the wheel's build has made it afresh
-        shutil.copytree(usual / CACHE, folder / "results/smoke" / CACHE)
+    lend_speech(folder / "results/smoke")
     build = [programs / "earmark", "build", "--preset", "smoke"]
     done = subprocess.run(build, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -22,7 +22,8 @@ def cluster():
 
 
 @pytest.mark.usefixtures("cluster")
-def test_a_build_through_slurm_has_the_same_bytes(differences, usual, tmp_path):
+def test_a_build_through_slurm_has_the_same_bytes(differences, usual, lend_speech, tmp_path):
+    lend_speech(tmp_path / "results/smoke")
     snakefile = ["--snakefile", ROOT / "Snakefile"]
     done = run("snakemake", "all", *snakefile, *FLAGS, "--config", "preset=smoke", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
