@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,14 @@ from manifests.manifest import read_manifest, seal
 
 BIN = Path(sys.executable).parent
 ROUNDS = 3
+# In a small process, since a child's peak memory starts from the size of its parent.
+STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+peak_kib = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - start, peak_kib * 1024 / 1e6)
+"""
 Command = Sequence[str | Path]
 
 
@@ -25,12 +32,8 @@ class Cost:
 
 
 def measure(command: Command, cwd: Path | None) -> Cost:
-    start = time.perf_counter()
-    with subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command[0]} failed")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+    timed = [sys.executable, "-S", "-c", STOPWATCH, *command]
+    return Cost(*map(float, subprocess.check_output(timed, cwd=cwd).split()))
 
 
 def best(commands: Mapping[str, Command], cwd: Path | None = None) -> dict[str, Cost]:

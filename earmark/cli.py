@@ -223,7 +223,7 @@ def kw_asr(
 
 def _conclude(report: Report, as_json: bool) -> None:
     print(json.dumps(report.as_json(), indent=2) if as_json else report.as_text())
-    raise typer.Exit(0 if report.ok else 1)
+    sys.exit(0 if report.ok else 1)
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -234,7 +234,12 @@ def main(argv: list[str] | None = None) -> None:
         cut = arguments.index("--")
         arguments, passed_on = arguments[:cut], arguments[cut + 1 :]
     try:
-        app(arguments, prog_name="earmark", obj=passed_on)
+        match arguments:
+            # Typer loads pydantic to parse a call, which takes longer than a small verify.
+            case ["verify", snapshot] if not snapshot.startswith("-"):
+                verify(snapshot)
+            case _:
+                app(arguments, prog_name="earmark", obj=passed_on)
     except (EarmarkError, OSError) as error:
         failure = as_message(error)
         print(f"earmark: {failure}", file=sys.stderr)
