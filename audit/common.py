@@ -1,7 +1,8 @@
 """The checks that every release gets, and the comparisons that several recipes make."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
+from itertools import zip_longest
 
 from pydantic import BaseModel
 
@@ -75,16 +76,20 @@ def check_disjoint(
 
 
 def check_same_rows(
-    check: Check, path: str, got: Sequence[BaseModel], expected: Sequence[BaseModel], origin: str
+    check: Check, path: str, got: Iterable[BaseModel], expected: Iterable[BaseModel], origin: str
 ) -> None:
     """Expect a second copy of a table to equal the first."""
-    message = f"has {len(got):,} rows where {origin} gives {len(expected):,}"
-    if check.expect(len(got) == len(expected), path, message):
-        for number, (row, original) in enumerate(zip(got, expected, strict=True), 1):
-            differing = [] if row == original else differing_fields(row, original)
-            check.expect(
-                not differing, path, f"row {number} differs from {origin} in {first_few(differing)}"
-            )
+    own = due = 0
+    differences = []
+    for row, original in zip_longest(got, expected):
+        own, due = own + (row is not None), due + (original is not None)
+        if row and original and row != original and (fields := differing_fields(row, original)):
+            differences.append(f"row {own} differs from {origin} in {first_few(fields)}")
+    # After a lost row all others differ too, which would tell nothing more.
+    if check.expect(own == due, path, f"has {own:,} rows where {origin} gives {due:,}"):
+        check.examined += own - len(differences)
+        for difference in differences:
+            check.expect(False, path, difference)
 
 
 def differing_fields(row: BaseModel, original: BaseModel) -> list[str]:

@@ -53,9 +53,12 @@ class Check:
         try:
             yield
         except InputError as error:
-            self.expect(False, path, f"line {error.line}: " * bool(error.line) + error.reason)
+            self.unreadable(path, error)
         else:
             self.examined += 1
+
+    def unreadable(self, path: str, error: InputError) -> None:
+        self.expect(False, path, f"line {error.line}: " * bool(error.line) + error.reason)
 
     @property
     def status(self) -> Status:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from manifests.files import write_text
-from manifests.text import read_text
+from manifests.text import read_lines, read_text
 from schemas.errors import InputError
 
 MAX_JSON_BYTES = 64 << 20
@@ -18,18 +18,16 @@ def write_json(path: Path, value: object) -> None:
 
 
 def read_json(path: Path) -> Any:
-    return _parse(read_text(path, MAX_JSON_BYTES), path, 1)
+    return parse_json(read_text(path, MAX_JSON_BYTES), path, 1)
 
 
 def read_json_lines(path: Path) -> Iterator[tuple[int, Any]]:
     """Yield each line's number and value, passing over blank lines."""
-    # Not splitlines(), which also splits at separators that JSON allows inside a string.
-    for number, line in enumerate(read_text(path, MAX_JSON_LINES_BYTES).split("\n"), 1):
-        if line.strip():
-            yield number, _parse(line, path, number)
+    for number, line in read_lines(path, MAX_JSON_LINES_BYTES):
+        yield number, parse_json(line, path, number)
 
 
-def _parse(text: str, path: Path, first_line: int) -> Any:
+def parse_json(text: str, path: Path, first_line: int) -> Any:
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:

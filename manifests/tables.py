@@ -12,8 +12,8 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from manifests.files import replacing, write_text
-from manifests.json_files import read_json, read_json_lines
-from manifests.text import read_text
+from manifests.json_files import MAX_JSON_LINES_BYTES, parse_json, read_json
+from manifests.text import read_lines, read_text
 from schemas.errors import InputError
 from schemas.faults import describe_faults
 
@@ -21,6 +21,8 @@ M = TypeVar("M", bound=BaseModel)
 MAX_ROWS = 5_000_000
 MAX_TABLE_BYTES = 1 << 30
 ROW_GROUP = 10_000
+BATCH_ROWS = 250
+"""Rows held as Python objects, which take several times the room of Arrow's."""
 
 
 def parse_row(model: type[M], value: Any, path: str | Path, line: int | None = None) -> M:
@@ -37,7 +39,21 @@ def read_model(path: Path, model: type[M]) -> M:
 
 
 def read_rows(path: Path, model: type[M]) -> list[M]:
-    return [parse_row(model, value, path, line) for line, value in read_json_lines(path)]
+    return list(stream_rows(path, model))
+
+
+def stream_rows(path: Path, model: type[M]) -> Iterator[M]:
+    for line, text in read_lines(path, MAX_JSON_LINES_BYTES):
+        yield as_written(model, text) or parse_row(model, parse_json(text, path, line), path, line)
+
+
+def as_written(model: type[M], text: str) -> M | None:
+    """The quick way to a row: a line that is its own serialisation hides no second key."""
+    try:
+        row = model.model_validate_json(text, strict=True)
+    except ValidationError:
+        return None
+    return row if row.model_dump_json() == text else None
 
 
 def write_model(path: Path, record: BaseModel) -> None:
@@ -93,28 +109,28 @@ def parquet_writer(path: Path, model: type[M]) -> Iterator[Callable[[M], None]]:
     from pyarrow import parquet
 
     schema = pyarrow.schema(list(_arrow_type(model)))
-    group: list[dict[str, Any]] = []
+    batch: list[dict[str, Any]] = []
+    group: list[pyarrow.RecordBatch] = []
 
-    def flush() -> None:
-        writer.write_table(pyarrow.Table.from_pylist(group, schema))
-        group.clear()
+    def flush(*, last: bool) -> None:
+        if batch:
+            group.append(pyarrow.RecordBatch.from_pylist(batch, schema))
+            batch.clear()
+        if group and (last or len(group) * BATCH_ROWS == ROW_GROUP):
+            writer.write_table(pyarrow.Table.from_batches(group).combine_chunks())
+            group.clear()
 
     def write(row: M) -> None:
-        group.append(row.model_dump())
-        if len(group) == ROW_GROUP:
-            flush()
+        batch.append(row.model_dump())
+        if len(batch) == BATCH_ROWS:
+            flush(last=False)
 
     with (
         replacing(path) as scratch,
         parquet.ParquetWriter(scratch, schema, compression="zstd") as writer,
     ):
         yield write
-        if group:
-            flush()
-
-
-def read_parquet(path: Path) -> list[dict[str, Any]]:
-    return list(stream_parquet(path))
+        flush(last=True)
 
 
 def stream_parquet(path: Path) -> Iterator[dict[str, Any]]:
@@ -122,13 +138,13 @@ def stream_parquet(path: Path) -> Iterator[dict[str, Any]]:
     from pyarrow import parquet
 
     try:
-        with parquet.ParquetFile(path) as file:
+        with parquet.ParquetFile(path, pre_buffer=False) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             size = sum(group.total_byte_size for group in groups)
             if file.metadata.num_rows > MAX_ROWS or size > MAX_TABLE_BYTES:
                 limits = f"{MAX_ROWS:,} rows or {MAX_TABLE_BYTES:,} bytes"
                 raise InputError(f"is past the limit of {limits}", path)
-            for batch in file.iter_batches(ROW_GROUP, use_threads=False):
+            for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
                 yield from batch.to_pylist()
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise InputError(f"is not readable Parquet ({error}); download it again", path) from error

@@ -25,14 +25,12 @@ def check_coverage(
     asked: dict[str, Counter[str]] = defaultdict(Counter)
     drawn: Counter[tuple[str, int]] = Counter()
     for verdict in verdicts:
-        row = verdict.row
         if quota := _quota(verdict):
-            drawn[quota, len(worlds[row.scene_id].robots)] += 1
+            drawn[quota, len(worlds[verdict.scene_id].robots)] += 1
         else:
-            whom = () if row.task_id in _SETS else verdict.source_ids
-            asked[row.scene_id][
-                " ".join(filter(None, [row.task_id, row.reference_robot_id, *whom]))
-            ] += 1
+            whom = () if verdict.task_id in _SETS else verdict.source_ids
+            query = " ".join(filter(None, [verdict.task_id, verdict.reference_robot_id, *whom]))
+            asked[verdict.scene_id][query] += 1
 
     for name, world in worlds.items():
         due = Counter(["C1_SETLOC", *(f"DOA {robot}" for robot in world.robots)])
@@ -49,7 +47,7 @@ def check_coverage(
 
 
 def _quota(verdict: Verdict) -> str | None:
-    task = verdict.row.task_id
+    task = verdict.task_id
     if task == "KW_ASR":
         return f"kw_{verdict.case}"
     if task in ("RANGE", "DOA_ASR"):

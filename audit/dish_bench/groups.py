@@ -1,9 +1,11 @@
 """One query group: its questions against their scene, and its labels against the derived ones."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from audit.dish_bench import answers
+from audit.dish_bench.reading import Lookup
 from audit.dish_bench.world import World
 from audit.findings import Report
 from manifests.hashing import digest_of
@@ -11,14 +13,18 @@ from schemas.dish_bench import layout, rows
 from schemas.dish_bench.options import Guards
 from schemas.dish_bench.wording import OUTPUT_SCHEMAS
 
+# One for each question of a group.
+Golds = Sequence[rows.Gold | None]
 
-@dataclass(frozen=True)
-class Verdict:
-    """What a group turned out to be."""
 
-    row: rows.Input
-    """Its first question."""
-    source_ids: Sequence[str]
+class Verdict(NamedTuple):
+    """What a group turned out to be. It is all that is kept of it."""
+
+    scene_id: str
+    task_id: rows.TaskId
+    reference_robot_id: str | None
+    target_group_id: str
+    source_ids: tuple[str, ...]
     case: str
 
 
@@ -44,17 +50,16 @@ def link_fault(row: rows.Input, world: World | None, part: str) -> str | None:
 
 @dataclass(frozen=True)
 class GroupAuditor:
-    """Holds the labels of one part of one split."""
+    """Checks the groups of one part of one split."""
 
     split: str
     part: str
     guards: Guards
-    gold: Mapping[str, rows.Gold]
-    pairs: Mapping[str, rows.Pair]
-    notes: Mapping[str, rows.Target] | Mapping[str, rows.Match]
+    pairs: Lookup[rows.Pair]
+    notes: Lookup[rows.Target] | Lookup[rows.Match]
     report: Report
 
-    def check(self, group: Sequence[rows.Input], world: World) -> Verdict:
+    def check(self, group: Sequence[rows.Input], golds: Golds, world: World) -> Verdict:
         row, report = group[0], self.report
         name, path = row.query_group_id, layout.public("inputs", self.split, self.part)
         reference, views = row.reference_robot_id, tuple(member.view_id for member in group)
@@ -74,37 +79,47 @@ class GroupAuditor:
         )
         pairs = layout.public("pairs", self.split, self.part)
         report["link.copy"].expect(
-            self.pairs.get(name) == pair, pairs, f"{name} differs from the inputs"
+            self.pairs.take(name) == pair, pairs, f"{name} differs from the inputs"
         )
 
         chosen = answers.select(row, world, self.guards)
         is_keyword = row.task_id == "KW_ASR"
         guard = report["label.keyword" if is_keyword else "label.guard"]
         guard.expect(not chosen.fault, path, f"{name} ({row.task_id}): {chosen.fault}")
-        self._check_gold(group, world, chosen.source_ids)
+        sources = tuple(chosen.source_ids)
+        self._check_gold(group, golds, world, sources)
         if is_keyword:
-            return Verdict(row, chosen.source_ids, self._check_match(row, world))
+            case = self._check_match(row, world)
+        else:
+            case = self._check_target(row, sources, views)
+        return Verdict(row.scene_id, row.task_id, reference, row.target_group_id, sources, case)
+
+    def _check_target(
+        self, row: rows.Input, source_ids: tuple[str, ...], view_ids: tuple[str, ...]
+    ) -> str:
+        name = row.query_group_id
         target = rows.Target(
             query_group_id=name,
             task_id=row.task_id,
             scene_id=row.scene_id,
-            case="positive" if chosen.source_ids else "empty_region",
-            source_ids=tuple(chosen.source_ids),
-            view_ids=views,
+            case="positive" if source_ids else "empty_region",
+            source_ids=source_ids,
+            view_ids=view_ids,
         )
-        report["label.target"].expect(
-            self.notes.get(name) == target,
+        self.report["label.target"].expect(
+            self.notes.take(name) == target,
             layout.private("targets", self.split),
-            f"{name}: expected the case {target.case} with {list(target.source_ids)}",
+            f"{name}: expected the case {target.case} with {list(source_ids)}",
         )
-        return Verdict(row, chosen.source_ids, target.case)
+        return target.case
 
-    def _check_gold(self, group: Sequence[rows.Input], world: World, chosen: Sequence[str]) -> None:
+    def _check_gold(
+        self, group: Sequence[rows.Input], golds: Golds, world: World, chosen: Sequence[str]
+    ) -> None:
         row, path = group[0], layout.private("gold", self.split, self.part)
         check = self.report["label.keyword" if row.task_id == "KW_ASR" else "label.answer"]
         accepted = None
-        for member in group:
-            gold = self.gold.get(member.sample_id)
+        for member, gold in zip(group, golds, strict=True):
             if (
                 gold
                 and gold.answer != accepted
@@ -138,7 +153,7 @@ class GroupAuditor:
             inaudible_view_ids=tuple(deaf),
         )
         self.report["label.keyword"].expect(
-            self.notes.get(row.query_group_id) == expected,
+            self.notes.take(row.query_group_id) == expected,
             layout.private("matches", self.split, self.part),
             f"{row.query_group_id}: {keyword!r} starts utterances of "
             f"{[*found.humans, *found.robots]}, which is the case {found.case}",

@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain, groupby, zip_longest
 from typing import Any
 
 from audit.dish_bench import prompts
 from audit.dish_bench.coverage import check_coverage
-from audit.dish_bench.groups import GroupAuditor, Verdict, link_fault
-from audit.dish_bench.reading import by_id, stream
+from audit.dish_bench.groups import Golds, GroupAuditor, Verdict, link_fault
+from audit.dish_bench.reading import Lookup, stream
 from audit.dish_bench.world import World
 from audit.findings import Report
 from audit.release import Release
@@ -57,39 +58,41 @@ def check_part(
 ) -> list[Verdict]:
     """Check the base tasks, or the extension, and add what is there to `counts`."""
 
-    def table(path: str, model: Any, key: str) -> dict[str, Any]:
-        return by_id(stream(release, path, model, report), key, path, report)
+    def table(path: str, model: Any, key: str) -> Lookup[Any]:
+        return Lookup(stream(release, path, model, report), key, path, report)
 
     path = layout.public("inputs", split, part)
     notes, model = ("matches", rows.Match) if part else ("targets", rows.Target)
+    gold = table(layout.private("gold", split, part), rows.Gold, "sample_id")
     auditor = GroupAuditor(
         split,
         part,
         guards,
-        table(layout.private("gold", split, part), rows.Gold, "sample_id"),
         table(layout.public("pairs", split, part), rows.Pair, "query_group_id"),
         table(layout.private(notes, split, part), model, "query_group_id"),
         report,
     )
-    scene_lines = {name: prompts.scene_lines(world) for name, world in worlds.items()}
+    scene_lines = lru_cache(maxsize=1)(lambda name: prompts.scene_lines(worlds[name]))
     verdicts, asked_before = [], len(ids)
     last = ("", 0, "")
     questions = _questions(release, split, part, index, worlds, ids, report)
-    for _, members in groupby(questions, lambda q: (q[0].scene_id, q[0].query_group_id)):
-        group = list(members)
+    for _, together in groupby(questions, lambda q: (q[0].scene_id, q[0].query_group_id)):
+        group = list(together)
         row = group[0][0]
         place = row.scene_id, rows.TASKS.index(row.task_id), row.query_group_id
         message = f"{row.query_group_id} is not in the order of scene, task and id"
         report["leak.order"].expect(place > last, path, message)
         last = place
-        verdicts.append(auditor.check([question[0] for question in group], worlds[row.scene_id]))
-        _check_prompts(group, scene_lines[row.scene_id], auditor, index)
+        members = [question[0] for question in group]
+        golds = [gold.take(member.sample_id) for member in members]
+        verdicts.append(auditor.check(members, golds, worlds[row.scene_id]))
+        _check_prompts(group, golds, scene_lines(row.scene_id), auditor, index)
         _count(split, group, verdicts[-1], counts)
 
     for name, got, wanted in (
-        ("gold", len(auditor.gold), len(ids) - asked_before),
-        ("pairs", len(auditor.pairs), len(verdicts)),
-        (notes, len(auditor.notes), len(verdicts)),
+        ("gold", gold.finish(), len(ids) - asked_before),
+        ("pairs", auditor.pairs.finish(), len(verdicts)),
+        (notes, auditor.notes.finish(), len(verdicts)),
     ):
         message = f"needs {wanted:,} rows in {name}.jsonl, which has {got:,}"
         report["link.copy"].expect(got == wanted, path, message)
@@ -124,18 +127,21 @@ def _questions(
 
 
 def _check_prompts(
-    group: Sequence[Question], scene: tuple[str, str], auditor: GroupAuditor, index: str
+    group: Sequence[Question],
+    golds: Golds,
+    scene: tuple[str, str],
+    auditor: GroupAuditor,
+    index: str,
 ) -> None:
     report, path = auditor.report, layout.public("prompts", auditor.split, auditor.part)
     question = prompts.question_lines(group[0][0])
-    for row, prompt, indexed in group:
+    for (row, prompt, indexed), gold in zip(group, golds, strict=True):
         name, expected = row.sample_id, prompts.expected_prompt(row, scene, question)
         own = prompt.prompt if prompt and prompt.sample_id == name else ""
         message = f"{name}: the prompt is absent, out of order, or does not say what its row does"
         report["label.prompt"].expect(own == expected, path, message)
         same = indexed is not None and _is_indexed(row, own, indexed)
         report["link.copy"].expect(same, index, f"{name} differs from its input or prompt")
-        gold = auditor.gold.get(name)
         for text, where in ((own, path), (indexed.prompt if indexed else "", index)):
             told = text != expected and gold and prompts.gives_away(text, expected, gold.answer)
             report["leak.answer"].expect(not told, where, f"{name}: the prompt holds the answer")
@@ -154,7 +160,7 @@ def _is_indexed(row: rows.Input, prompt: str, indexed: rows.IndexRow) -> bool:
 
 
 def _count(split: str, group: Sequence[Question], verdict: Verdict, counts: Counter[str]) -> None:
-    is_keyword = verdict.row.task_id == "KW_ASR"
+    is_keyword = verdict.task_id == "KW_ASR"
     counts.update(["query_groups", *["kw.groups", f"kw.groups.{verdict.case}"] * is_keyword])
     for row, _, _ in group:
         keys = ["questions", f"split.{split}", f"task.{row.task_id}", f"inputs.{len(row.audio)}"]
@@ -176,18 +182,13 @@ def _check_joint_index(release: Release, path: str, parts: Sequence[str], report
 
 def _check_target_groups(split: str, verdicts: Sequence[Verdict], report: Report) -> None:
     """In a directional task, one target has one id, whichever robot is the reference."""
-    ids, targets = defaultdict(set), defaultdict(set)
+    targets: dict[str, set[tuple[object, ...]]] = defaultdict(set)
     for verdict in verdicts:
-        row = verdict.row
-        if row.reference_robot_id:
-            target = (
-                row.scene_id,
-                row.task_id,
-                () if row.task_id == "DOA" else tuple(verdict.source_ids),
-            )
-            ids[target].add(row.target_group_id)
-            targets[row.target_group_id].add(target)
-    for name, own in targets.items():
-        sound = len(own) == 1 and ids[min(own)] == {name}
+        if verdict.reference_robot_id:
+            whom = () if verdict.task_id == "DOA" else verdict.source_ids
+            targets[verdict.target_group_id].add((verdict.scene_id, verdict.task_id, whom))
+    ids = Counter(target for own in targets.values() for target in own)
+    for name, (target, *others) in targets.items():
+        sound = not others and ids[target] == 1
         message = f"{name} is not the one id of one target"
         report["label.target"].expect(sound, layout.public("inputs", split), message)

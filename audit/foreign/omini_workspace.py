@@ -8,7 +8,7 @@ from audit.foreign.omini_rows import IDENTITY, POSE, SOUND_TASKS, SPLITS, check_
 from audit.foreign.rows import FILLED, ID, INDEX, TEXT, Form, Row, one_of, walk
 from schemas.omini_360 import MIN_CLIPS, layout
 
-_AUX_FOLDER = posixpath.dirname(layout.AUX) + "/"
+_AUX_FOLDER = posixpath.dirname(layout.AUX_AUDIT) + "/"
 
 
 def _list_of(low: int, high: int) -> Form:
@@ -25,7 +25,7 @@ def check_workspace(folder: Folder) -> tuple[list[Row], dict[str, int]]:
     """Return the rows that name files, and the counts."""
     placed: list[tuple[Row, str]] = []
     counts: dict[str, int] = {}
-    if folder.under(posixpath.dirname(layout.POLICY) + "/"):
+    if folder.under(posixpath.dirname(layout.POLICY_AUDIT) + "/"):
         placed += _check_policy(folder, counts)
     rows = [row for row, _ in placed]
     if folder.under(_AUX_FOLDER):
@@ -39,7 +39,7 @@ def check_workspace(folder: Folder) -> tuple[list[Row], dict[str, int]]:
 def _check_policy(folder: Folder, counts: dict[str, int]) -> list[tuple[Row, str]]:
     report, placed, paths = folder.report, [], []
     for split in SPLITS[:2]:
-        policy = read_split(folder, layout.POLICY.format(split=split), split, _POLICY)
+        policy = read_split(folder, layout.POLICY_TABLES[split], split, _POLICY)
         episodes = read_split(folder, layout.EPISODES[split], split, _EPISODE)
         for table in (policy, episodes):
             links.check_ids(report["link.id"], table, "id")
@@ -63,7 +63,7 @@ def _check_auxiliary(folder: Folder, counts: dict[str, int]) -> list[tuple[Row, 
     check = report["bytes.workspace"]
     manifests = [folder.document(path, check) for path in folder.under(_AUX_FOLDER, ".json")]
     for split, least in MIN_CLIPS.items():
-        table = read_split(folder, layout.AUX.format(split=split), split, {"target_index": INDEX})
+        table = read_split(folder, layout.AUX_TABLES[split], split, {"target_index": INDEX})
         placed += [(row, split) for row in table.rows]
         counts[f"auxiliary.{split}"] = len(table.rows)
         links.check_stored_digests(report["bytes.waveform"], table, folder, waveforms)

@@ -69,7 +69,8 @@ def check(release: Release, report: Report) -> Counter[str]:
         check_procedural(files, contents, report)
 
     counts = Counter(f"episodes.{row.split}.{row.task}" for _, row in contents.episodes)
-    counts.update(f"policy.{row.split}.{row.supervision_kind}" for _, row in contents.policy)
+    for (_, split, kind), rows in contents.policy_counts.items():
+        counts[f"policy.{split}.{kind}"] += rows
     counts.update(f"aux.{row.split}.rows" for _, row in contents.auxiliary)
     clips = {(row.split, row.clip_id) for _, row in contents.auxiliary}
     counts.update(f"aux.{split}.clips" for split, _ in clips)

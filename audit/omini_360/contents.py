@@ -1,8 +1,10 @@
 """The well-formed rows of a release, each with the path of its file."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TypeVar
 
 from audit.findings import Report
@@ -10,27 +12,35 @@ from audit.release import Release
 from manifests.tables import read_model
 from schemas.omini_360 import layout
 from schemas.omini_360.rows import (
-    TRAINING_SPLITS,
     Asset,
     AuxRow,
     Episode,
     PolicyAudit,
     PolicyRow,
-    PublicRow,
     Rejection,
 )
 
 R = TypeVar("R", Episode, PolicyRow, AuxRow)
-POLICY = {str(split): layout.POLICY.format(split=split) for split in TRAINING_SPLITS}
-AUX = {str(split): layout.AUX.format(split=split) for split in TRAINING_SPLITS}
+
+
+@dataclass(frozen=True)
+class PolicyRows:
+    """They are most of a release's rows, so each pass reads them again instead of keeping them."""
+
+    release: Release
+
+    def __iter__(self) -> Iterator[tuple[str, PolicyRow]]:
+        for path in layout.POLICY_TABLES.values():
+            yield from ((path, row) for row in self.release.reread(path, PolicyRow))
 
 
 @dataclass(frozen=True)
 class Contents:
     episodes: list[tuple[str, Episode]]
-    policy: list[tuple[str, PolicyRow]]
+    policy: Iterable[tuple[str, PolicyRow]]
+    policy_counts: Counter[tuple[str, str, str]]
+    """By file, split and kind of supervision."""
     auxiliary: list[tuple[str, AuxRow]]
-    public: list[PublicRow]
     rejections: list[Rejection]
     assets: list[Asset]
     policy_audit: PolicyAudit | None
@@ -40,29 +50,30 @@ class Contents:
         return {episode.id: episode for _, episode in self.episodes}
 
     @property
-    def split_rows(self) -> list[tuple[str, Episode | PolicyRow | AuxRow]]:
-        return [*self.episodes, *self.policy, *self.auxiliary]
+    def split_rows(self) -> Iterator[tuple[str, Episode | PolicyRow | AuxRow]]:
+        return chain(self.episodes, self.policy, self.auxiliary)
 
 
 def read_contents(release: Release, report: Report) -> Contents:
     check = report["schema.row"]
 
-    def table(paths: Mapping[str, str], model: type[R]) -> list[tuple[str, R]]:
-        rows = []
+    def table(paths: Mapping[str, str], model: type[R]) -> Iterator[tuple[str, R]]:
         for split, path in paths.items():
-            for row in release.rows(path, model, check):
+            for row in release.stream(path, model, check):
                 check.expect(row.split == split, path, f"{row.id}: says that it is in {row.split}")
-                rows.append((path, row))
-        return rows
+                yield path, row
 
     policy_audit = None
     with check.reading(layout.POLICY_AUDIT):
         policy_audit = read_model(release.file(layout.POLICY_AUDIT), PolicyAudit)
     return Contents(
-        episodes=table(layout.EPISODES, Episode),
-        policy=table(POLICY, PolicyRow),
-        auxiliary=table(AUX, AuxRow),
-        public=release.rows(layout.PUBLIC_TEST, PublicRow, check),
+        episodes=list(table(layout.EPISODES, Episode)),
+        policy=PolicyRows(release),
+        policy_counts=Counter(
+            (path, row.split, row.supervision_kind)
+            for path, row in table(layout.POLICY_TABLES, PolicyRow)
+        ),
+        auxiliary=list(table(layout.AUX_TABLES, AuxRow)),
         rejections=release.rows(layout.REJECTIONS, Rejection, check),
         assets=release.rows(layout.ASSETS, Asset, check),
         policy_audit=policy_audit,

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from posixpath import basename, dirname
 
 from audit.common import check_disjoint
 from audit.findings import Report
-from audit.omini_360.contents import AUX, POLICY, Contents
+from audit.omini_360.contents import Contents
 from audit.omini_360.links import named_assets
 from audit.release import Release
 from manifests.tables import read_model
@@ -27,9 +28,11 @@ def check_integrity(release: Release, contents: Contents, report: Report) -> Non
             report["bytes.stored"].expect(entry.sha256 == row.waveform_sha256, file, message)
     if stored := contents.policy_audit:
         path = layout.POLICY_AUDIT
-        files = [name for split in POLICY for name in (POLICY[split], layout.EPISODES[split])]
+        episodes = (layout.EPISODES[split] for split in layout.POLICY_TABLES)
+        files = [*layout.POLICY_TABLES.values(), *episodes]
         _check_digests(release, path, stored.sha256, files, report)
-        rows = Counter(file for file, _ in contents.split_rows)
+        rows = Counter(file for file, _ in contents.episodes)
+        rows.update(file for file, _, _ in contents.policy_counts.elements())
         counts = {basename(file): rows[file] for file in files}
         report["count.stored"].expect(stored.counts == counts, path, f"the counts are {counts}")
         flag = stored.scene_clip_disjoint
@@ -37,7 +40,7 @@ def check_integrity(release: Release, contents: Contents, report: Report) -> Non
             f"scene_clip_disjoint is {flag}, and the splits are {'not ' * (not disjoint)}disjoint"
         )
         report["split.flag"].expect(flag and disjoint, path, message)
-    for split in AUX:
+    for split in layout.AUX_TABLES:
         _check_auxiliary(release, contents, split, report)
 
 
@@ -55,16 +58,15 @@ def _check_digests(
 
 
 def _check_auxiliary(release: Release, contents: Contents, split: str, report: Report) -> None:
-    rows = [row for file, row in contents.auxiliary if file == AUX[split]]
+    table = layout.AUX_TABLES[split]
+    rows = [row for file, row in contents.auxiliary if file == table]
     accepted, least = len({row.clip_id for row in rows}), MIN_CLIPS[split]
     message = f"has {accepted} clips, and needs {least}"
-    report["count.clips"].expect(accepted >= least, AUX[split], message)
+    report["count.clips"].expect(accepted >= least, table, message)
     path = layout.AUX_AUDIT.format(split=split)
     with report["schema.row"].reading(path):
         stored = read_model(release.file(path), AuxAudit)
-        _check_digests(
-            release, path, stored.sha256, {AUX[split], *(r.audio_path for r in rows)}, report
-        )
+        _check_digests(release, path, stored.sha256, {table, *(r.audio_path for r in rows)}, report)
         rejected = sum(r.split == split and r.reason == "no_pair" for r in contents.rejections)
         found = (len(rows), accepted, rejected)
         same = found == (stored.rows, stored.accepted_clips, stored.rejected_clips)
@@ -76,12 +78,14 @@ def _check_splits(release: Release, contents: Contents, report: Report) -> bool:
     """Return whether scenes and clips are disjoint."""
     identity = report["split.identity"]
     for field in ("scene", "clip_id"):
-        members = [(getattr(row, field), row.split, row.id) for _, row in contents.split_rows]
+        members = ((getattr(row, field), row.split, row.id) for _, row in contents.split_rows)
         check_disjoint(identity, layout.POLICY_AUDIT, field, members)
     digests = {asset.path: asset.blake3 for asset in contents.assets}
     digests |= {path: entry.blake3 for path, entry in release.files.items()}
-    uses = [(path, row.split) for _, row, path in named_assets(contents)]
-    uses += [(row.audio_path, row.split) for _, row in contents.auxiliary]
-    held = [(digests.get(path, path), split, path) for path, split in uses]
+    uses = chain(
+        ((path, row.split) for _, row, path in named_assets(contents)),
+        ((row.audio_path, row.split) for _, row in contents.auxiliary),
+    )
+    held = ((digests.get(path, path), split, path) for path, split in uses)
     check_disjoint(report["split.content"], layout.ASSETS, "content", held)
     return not identity.faults

@@ -1,12 +1,10 @@
 """Ids, paths, and the agreement of rows that describe the same thing."""
 
-from collections.abc import Iterator, Sequence
-
-from pydantic import BaseModel
+from collections.abc import Iterator
 
 from audit.common import check_same_rows, check_unique
 from audit.findings import Report
-from audit.omini_360.contents import AUX, POLICY, Contents
+from audit.omini_360.contents import Contents
 from audit.release import Release
 from manifests.tree import path_fault
 from schemas.errors import first_few
@@ -19,12 +17,13 @@ _INHERITED = ("task", "split", "scene", "clip_id", "instruction", "audio_path", 
 def check_links(release: Release, contents: Contents, options: Options, report: Report) -> None:
     ids = report["link.id"]
     check_unique(ids, layout.EPISODES["test"], (row.id for _, row in contents.episodes))
-    check_unique(ids, POLICY["train"], (row.id for _, row in contents.policy))
-    check_unique(ids, AUX["train"], (row.id for _, row in contents.auxiliary))
+    check_unique(ids, layout.POLICY_TABLES["train"], (row.id for _, row in contents.policy))
+    check_unique(ids, layout.AUX_TABLES["train"], (row.id for _, row in contents.auxiliary))
     check_unique(ids, layout.ASSETS, (asset.path for asset in contents.assets))
     _check_paths(release, contents, report)
     _check_episodes(contents, options, report)
-    _check_copies(release, contents, report)
+    _check_public(release, contents, report)
+    _check_copies(release, report)
 
 
 def named_assets(contents: Contents) -> Iterator[tuple[str, Episode | PolicyRow | AuxRow, str]]:
@@ -85,29 +84,29 @@ def _check_episodes(contents: Contents, options: Options, report: Report) -> Non
         }
         wrong = [name for name, same in agrees.items() if not same]
         check.expect(not wrong, file, f"{step.id}: differs from its episode in {first_few(wrong)}")
-    public = [
+
+
+def _check_public(release: Release, contents: Contents, report: Report) -> None:
+    got = release.stream(layout.PUBLIC_TEST, PublicRow, report["schema.row"])
+    public = (
         PublicRow(**{name: value for name, value in row if name in PublicRow.model_fields})
         for _, row in contents.episodes
         if row.split == "test"
-    ]
-    check_same_rows(check, layout.PUBLIC_TEST, contents.public, public, layout.EPISODES["test"])
+    )
+    check_same_rows(
+        report["link.episode"], layout.PUBLIC_TEST, got, public, layout.EPISODES["test"]
+    )
 
 
-def _check_copies(release: Release, contents: Contents, report: Report) -> None:
+def _check_copies(release: Release, report: Report) -> None:
     check = report["link.copy"]
-
-    def compare(
-        config: str, split: str, origin: str, rows: Sequence[BaseModel], model: type[BaseModel]
-    ) -> None:
-        path = layout.PARQUET.format(config=config, split=split)
-        check_same_rows(check, path, release.rows(path, model, check), rows, origin)
-
-    compare("public", "test", layout.PUBLIC_TEST, contents.public, PublicRow)
     for config, paths, model in (
+        ("public", {"test": layout.PUBLIC_TEST}, PublicRow),
         ("episodes", layout.EPISODES, Episode),
-        ("policy", POLICY, PolicyRow),
-        ("auxiliary", AUX, AuxRow),
+        ("policy", layout.POLICY_TABLES, PolicyRow),
+        ("auxiliary", layout.AUX_TABLES, AuxRow),
     ):
         for split, origin in paths.items():
-            rows = [row for file, row in contents.split_rows if file == origin]
-            compare(config, split, origin, rows, model)
+            path = layout.PARQUET.format(config=config, split=split)
+            got, due = release.stream(path, model, check), release.reread(origin, model)
+            check_same_rows(check, path, got, due, origin)

@@ -1,7 +1,7 @@
 """Replays every trajectory, and asks whether each row's own observations explain its answers."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 
 from audit.findings import Report
 from audit.omini_360 import sphere
@@ -20,12 +20,16 @@ def check_policy(contents: Contents, report: Report) -> None:
         if episode.label.target_index is not None:
             message = f"{episode.id}: its intervals, target's box and centres do not agree"
             report["label.target"].expect(_follows_from_boxes(episode.label), file, message)
-    trajectories: dict[tuple[str, str, str], list[PolicyRow]] = defaultdict(list)
-    for file, row in contents.policy:
-        trajectories[file, row.episode_id, row.supervision_kind].append(row)
-    for (file, name, _), rows in trajectories.items():
+    seen = set()
+    runs = groupby(contents.policy, lambda p: (p[0], p[1].episode_id, p[1].supervision_kind))
+    for key, run in runs:
+        file, name, kind = key
+        if key in seen:
+            message = f"{name}: its {kind} rows do not follow each other"
+            report["label.replay"].expect(False, file, message)
+        seen.add(key)
         if own := contents.episode_by_id.get(name):
-            _check_trajectory(file, own, rows, report)
+            _check_trajectory(file, own, [row for _, row in run], report)
 
 
 def _follows_from_boxes(label: Label) -> bool:

@@ -64,7 +64,7 @@ def _check_copies(release: Release, rows: Sequence[Row], report: Report) -> None
     for split in SPLITS:
         path = f"data/{split}.parquet"
         members = [row for row in rows if row.split == split]
-        check_same_rows(check, path, release.rows(path, Row, check), members, METADATA)
+        check_same_rows(check, path, release.stream(path, Row, check), members, METADATA)
     with check.reading("metadata.csv"):
         got = read_csv(release.file("metadata.csv"))
         expected = [list(Row.model_fields), *([csv_cell(v) for _, v in row] for row in rows)]

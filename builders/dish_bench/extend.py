@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -13,8 +13,8 @@ from builders.dish_bench.questions import (
     Stage,
     groups_of,
     question_counts,
+    question_writer,
     stage_of,
-    write_questions,
 )
 from builders.dish_bench.recipe import RECIPE
 from builders.dish_bench.stored import dish_provenance, read_scenes
@@ -23,7 +23,7 @@ from builders.spine.card import render_card
 from builders.spine.recipe import Carrier, Package
 from manifests.files import copy_file, write_text
 from manifests.manifest import MANIFEST, read_manifest
-from manifests.tables import read_model, stream_parquet, write_jsonl, write_model, write_parquet
+from manifests.tables import jsonl_writer, read_model, stream_parquet, write_model, write_parquet
 from schemas.dish_bench import Settings, layout, rows
 from schemas.dish_bench.options import Quotas
 from schemas.provenance import Summary
@@ -84,10 +84,15 @@ def write_extension(
 ) -> Counter[str]:
     """Write one split of the extension, and return what it adds to the counts."""
     by_case = keyword_queries(scripts, quotas, seed)
-    asks = list(chain.from_iterable(by_case.values()))
-    groups = groups_of(asks, stages)
-    write_questions(root, split, layout.KW_ASR, groups)
-    write_jsonl(root / layout.private("matches", split, layout.KW_ASR), _matches(groups, scripts))
+    asks = sorted(chain.from_iterable(by_case.values()), key=lambda ask: ask.scene.scene_id)
+    by_scene = {script.scene.scene_id: script for script in scripts}
+    with (
+        question_writer(root, split, layout.KW_ASR) as write_questions,
+        jsonl_writer(root / layout.private("matches", split, layout.KW_ASR)) as write_match,
+    ):
+        for group in groups_of(asks, stages):
+            write_questions(group)
+            write_match(_match(group, by_scene[group.ask.scene.scene_id]))
     copy_file(GUIDE, root / layout.KW_ASR / "README.md")
     return question_counts(split, asks) + keyword_counts(by_case)
 
@@ -103,22 +108,20 @@ def empty_cases(counts: Mapping[str, int]) -> list[str]:
     return found
 
 
-def _matches(groups: Sequence[Group], scripts: Sequence[Script]) -> Iterator[rows.Match]:
-    by_scene = {script.scene.scene_id: script for script in scripts}
-    for group in groups:
-        script, phrase = by_scene[group.ask.scene.scene_id], str(group.ask.query.wake_phrase)
-        keyword = words(phrase)
-        case, robots = script.case(keyword), script.matching_robots(keyword)
-        yield rows.Match(
-            query_group_id=group.id,
-            scene_id=script.scene.scene_id,
-            wake_phrase=phrase,
-            case=case,
-            human_utterances=script.matching_humans(keyword),
-            robot_ids=robots,
-            inaudible_view_ids=tuple(
-                view.view_id
-                for view in group.views
-                if case == "robot_only" and len(robots) == 1 and view.robot_ids == robots
-            ),
-        )
+def _match(group: Group, script: Script) -> rows.Match:
+    phrase = str(group.ask.query.wake_phrase)
+    keyword = words(phrase)
+    case, robots = script.case(keyword), script.matching_robots(keyword)
+    return rows.Match(
+        query_group_id=group.id,
+        scene_id=script.scene.scene_id,
+        wake_phrase=phrase,
+        case=case,
+        human_utterances=script.matching_humans(keyword),
+        robot_ids=robots,
+        inaudible_view_ids=tuple(
+            view.view_id
+            for view in group.views
+            if case == "robot_only" and len(robots) == 1 and view.robot_ids == robots
+        ),
+    )

@@ -1,7 +1,7 @@
 """Writes the tables and room assets of the base release."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from builders.dish_bench.counts import describe_speech, scene_counts, speech_use
@@ -12,24 +12,26 @@ from builders.dish_bench.questions import (
     Group,
     groups_of,
     question_counts,
+    question_writer,
     stage_of,
-    write_questions,
 )
 from builders.dish_bench.rooms import write_assets
 from builders.spine.recipe import Package
 from manifests.json_files import write_json
-from manifests.tables import write_jsonl
+from manifests.tables import jsonl_writer, write_jsonl
 from schemas.dish_bench import Settings, layout, rows
 from schemas.errors import first_few
 
 
-def package(settings: Settings, results: Sequence[Result], root: Path) -> Package:
+def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Package:
+    results = list(rendered)
     options, tasks = settings.options, [result.task for result in results]
     counts, build = scene_counts(tasks), Counter(speech_use(tasks))
     for split in options.split_scenes:
-        groups = _write_split(settings, split, [r for r in results if r.task.split == split], root)
-        counts += question_counts(split, (group.ask for group in groups))
-        build["regions_beyond_walls"] += sum(map(_passes_a_wall, groups))
+        own = [result for result in results if result.task.split == split]
+        for group in _write_split(settings, split, own, root):
+            counts.update(question_counts(split, [group.ask]))
+            build["regions_beyond_walls"] += _passes_a_wall(group)
     for room in {task.scene.room_id: task.room for task in tasks}.values():
         write_assets(root, room)
     write_json(root / layout.ASSET_ROOTS, layout.ROOTS)
@@ -60,12 +62,10 @@ def card_values(build: Mapping[str, int]) -> dict[str, object]:
 
 def _write_split(
     settings: Settings, split: layout.Split, results: Sequence[Result], root: Path
-) -> list[Group]:
+) -> Iterator[Group]:
+    """Yield each group as it is written."""
     options, tasks = settings.options, [result.task for result in results]
     stages = {r.id: stage_of(r.task.scene, r.task.room, r.recordings) for r in results}
-    asks = base_queries(tasks, options.guards, options.quotas_of(split), settings.seed)
-    groups = groups_of(asks, stages)
-    write_questions(root, split, layout.BASE, groups)
     write_jsonl(root / layout.public("scenes", split), (task.scene for task in tasks))
     write_jsonl(
         root / layout.public("recordings", split), (row for r in results for row in r.recordings)
@@ -74,8 +74,15 @@ def _write_split(
         root / layout.public("views", split), (view for s in stages.values() for view in s.views)
     )
     write_jsonl(root / layout.private("sources", split), (task.sources for task in tasks))
-    write_jsonl(root / layout.private("targets", split), map(_target, groups))
-    return groups
+    asks = base_queries(tasks, options.guards, options.quotas_of(split), settings.seed)
+    with (
+        question_writer(root, split, layout.BASE) as write_questions,
+        jsonl_writer(root / layout.private("targets", split)) as write_target,
+    ):
+        for group in groups_of(asks, stages):
+            write_questions(group)
+            write_target(_target(group))
+            yield group
 
 
 def _target(group: Group) -> rows.Target:

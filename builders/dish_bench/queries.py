@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 from builders.dish_bench import geometry
 from builders.dish_bench.draws import random_for
@@ -16,24 +17,23 @@ DECIMALS = 4
 HUMANS_AN_EMPTY_REGION = 5
 
 
-def base_queries(tasks: Sequence[Task], guards: Guards, quotas: Quotas, seed: int) -> list[Ask]:
-    """Return the queries of one split."""
-    by_task: dict[str, list[Ask]] = defaultdict(list)
-    empty: list[Ask] = []
-    for task in tasks:
-        for ask in _world(task, guards, seed):
-            by_task[ask.task_id].append(ask)
-        for robot in task.scene.robots:
-            for ask in _directional(task, robot, guards, seed):
-                by_task[ask.task_id].append(ask)
-        empty += _empty_regions(task, guards, seed)
+def base_queries(tasks: Sequence[Task], guards: Guards, quotas: Quotas, seed: int) -> Iterator[Ask]:
+    """Yield the queries of one split, by scene. Only those drawn to meet a quota are held."""
+    drawn: dict[str, list[Ask]] = defaultdict(list)
     humans = sum(len(task.sources.humans) for task in tasks)
-    return [
-        *draw(by_task.pop("RANGE", []), "range", quotas, seed),
-        *draw(by_task.pop("DOA_ASR", []), "doa_asr", quotas, seed),
-        *draw(empty, "empty_region", quotas, seed, math.ceil(humans / HUMANS_AN_EMPTY_REGION)),
-        *(ask for asks in by_task.values() for ask in asks),
-    ]
+    for quota, candidates, default in (
+        ("range", _ranges, None),
+        ("doa_asr", _cues, None),
+        ("empty_region", _empty_regions, math.ceil(humans / HUMANS_AN_EMPTY_REGION)),
+    ):
+        eligible = [ask for task in tasks for ask in candidates(task, guards, seed)]
+        for ask in draw(eligible, quota, quotas, seed, default):
+            drawn[ask.scene.scene_id].append(ask)
+    for task in sorted(tasks, key=lambda task: task.id):
+        yield from _world(task, guards, seed)
+        for robot in task.scene.robots:
+            yield from _directional(task, robot)
+        yield from drawn.pop(task.id, ())
 
 
 def transcript(human: Human) -> str:
@@ -45,7 +45,7 @@ def _direction(robot: Robot, point: Point) -> geometry.Direction:
     return round(azimuth_deg, DECIMALS) + 0.0, round(elevation_deg, DECIMALS) + 0.0
 
 
-def _directional(task: Task, robot: Robot, guards: Guards, seed: int) -> Iterator[Ask]:
+def _directional(task: Task, robot: Robot) -> Iterator[Ask]:
     scene, humans, frame = task.scene, task.sources.humans, robot.robot_id
     playing = {entry.robot_id for entry in scene.playback} - {frame}
     heard = {human.source_id: human.position_m for human in humans}
@@ -54,18 +54,33 @@ def _directional(task: Task, robot: Robot, guards: Guards, seed: int) -> Iterato
     }
     directions = tuple(_direction(robot, point) for point in heard.values())
     yield Ask(scene, "DOA", Query(source_count=len(heard)), directions, tuple(heard), frame)
-
     for human in humans:
-        at, who, text = human.position_m, (human.source_id,), transcript(human)
-        others = [other.position_m for other in humans if other is not human]
-        cue = _direction(robot, at)
-        yield Ask(scene, "TEXT_DOA", Query(transcript=text), cue, who, frame)
+        query, cue = Query(transcript=transcript(human)), _direction(robot, human.position_m)
+        yield Ask(scene, "TEXT_DOA", query, cue, (human.source_id,), frame)
+
+
+def _ranges(task: Task, guards: Guards, seed: int) -> Iterator[Ask]:
+    for robot, human, others in _targets(task):
+        at, who, frame = human.position_m, (human.source_id,), robot.robot_id
         if sectors := geometry.sectors(robot, at, others, guards.sector_margin_deg):
             sector = random_for(seed, task.id, "sector", frame, who).choice(sectors)
             distance_m = round(math.dist(robot.position_m, at), DECIMALS)
-            yield Ask(scene, "RANGE", Query(azimuth_sector_deg=sector), distance_m, who, frame)
+            yield Ask(task.scene, "RANGE", Query(azimuth_sector_deg=sector), distance_m, who, frame)
+
+
+def _cues(task: Task, guards: Guards, seed: int) -> Iterator[Ask]:
+    for robot, human, others in _targets(task):
+        at, who, frame = human.position_m, (human.source_id,), robot.robot_id
+        cue = _direction(robot, at)
         if geometry.singles_out(robot, cue, at, others, guards.direction_separation_deg):
-            yield Ask(scene, "DOA_ASR", Query(doa_deg=cue), text, who, frame)
+            yield Ask(task.scene, "DOA_ASR", Query(doa_deg=cue), transcript(human), who, frame)
+
+
+def _targets(task: Task) -> Iterator[tuple[Robot, Human, list[Point]]]:
+    """Yield each robot with each human, and the places of the other humans."""
+    humans = task.sources.humans
+    for robot, human in product(task.scene.robots, humans):
+        yield robot, human, [other.position_m for other in humans if other is not human]
 
 
 def _world(task: Task, guards: Guards, seed: int) -> Iterator[Ask]:
@@ -79,7 +94,7 @@ def _world(task: Task, guards: Guards, seed: int) -> Iterator[Ask]:
         yield Ask(scene, "C3_TEXTLOC", Query(transcript=text), human.position_m, who)
 
 
-def _empty_regions(task: Task, guards: Guards, seed: int) -> Iterable[Ask]:
+def _empty_regions(task: Task, guards: Guards, seed: int) -> Iterator[Ask]:
     """Draw a box as for one more human, so that neither size nor place shows that it is empty."""
     size_m = task.room.semantics.size_m
     robots = [robot.position_m for robot in task.scene.robots]
@@ -95,4 +110,4 @@ def _empty_regions(task: Task, guards: Guards, seed: int) -> Iterable[Ask]:
             if region and region not in regions:
                 regions.append(region)
                 break
-    return [Ask(task.scene, "C2_REGION_ASR", Query(region=region), "") for region in regions]
+    return (Ask(task.scene, "C2_REGION_ASR", Query(region=region), "") for region in regions)

@@ -1,17 +1,18 @@
 """Turns queries into questions, one for each view, and writes their tables."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, groupby
 from pathlib import Path
 
 from builders.dish_bench.items import Room
 from builders.dish_bench.prompts import SceneLines, prompt, scene_lines
 from builders.dish_bench.quotas import Ask
 from manifests.hashing import digest_of
-from manifests.tables import jsonl_writer, parquet_writer, write_jsonl
+from manifests.tables import jsonl_writer, parquet_writer
 from schemas.dish_bench import layout, rows
 from schemas.dish_bench.wording import OUTPUT_SCHEMAS
 
@@ -111,36 +112,37 @@ class Group:
         )
 
 
-def groups_of(asks: Iterable[Ask], stages: Mapping[str, Stage]) -> list[Group]:
-    """The order follows the opaque ids, so it cannot show how a query was drawn."""
-    groups = [Group(ask, stages[ask.scene.scene_id], _opaque("g", *ask.identity)) for ask in asks]
-    return sorted(
-        groups, key=lambda g: (g.ask.scene.scene_id, rows.TASKS.index(g.ask.task_id), g.id)
-    )
+def groups_of(asks: Iterable[Ask], stages: Mapping[str, Stage]) -> Iterator[Group]:
+    """Take queries in the order of their scenes.
+
+    Within a scene the order follows the opaque ids, so it cannot show how a query was drawn.
+    """
+    for scene_id, own in groupby(asks, lambda ask: ask.scene.scene_id):
+        groups = (Group(ask, stages[scene_id], _opaque("g", *ask.identity)) for ask in own)
+        yield from sorted(groups, key=lambda group: (rows.TASKS.index(group.ask.task_id), group.id))
 
 
-def write_questions(root: Path, split: str, part: str, groups: Sequence[Group]) -> None:
+@contextmanager
+def question_writer(root: Path, split: str, part: str) -> Iterator[Callable[[Group], None]]:
     """Rows are made as they are written: the prompts of a full release are 150 MB."""
+
+    def write(group: Group) -> None:
+        write_pair(group.pair())
+        for row in group.inputs():
+            name, text = row.sample_id, prompt(row, group.stage.lines)
+            write_input(row)
+            write_prompt(rows.Prompt(sample_id=name, prompt=text))
+            write_index(_index_row(row, text))
+            write_gold(rows.Gold(sample_id=name, task_id=row.task_id, answer=group.ask.answer))
+
     with (
         jsonl_writer(root / layout.public("inputs", split, part)) as write_input,
         jsonl_writer(root / layout.public("prompts", split, part)) as write_prompt,
+        jsonl_writer(root / layout.public("pairs", split, part)) as write_pair,
+        jsonl_writer(root / layout.private("gold", split, part)) as write_gold,
         parquet_writer(root / layout.index(split, part), rows.IndexRow) as write_index,
     ):
-        for group in groups:
-            for row in group.inputs():
-                text = prompt(row, group.stage.lines)
-                write_input(row)
-                write_prompt(rows.Prompt(sample_id=row.sample_id, prompt=text))
-                write_index(_index_row(row, text))
-    write_jsonl(root / layout.public("pairs", split, part), (group.pair() for group in groups))
-    write_jsonl(
-        root / layout.private("gold", split, part),
-        (
-            rows.Gold(sample_id=sample_id, task_id=g.ask.task_id, answer=g.ask.answer)
-            for g in groups
-            for sample_id in g.sample_ids
-        ),
-    )
+        yield write
 
 
 def question_counts(split: str, asks: Iterable[Ask]) -> Counter[str]:

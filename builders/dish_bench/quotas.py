@@ -9,7 +9,7 @@ from schemas.dish_bench.rows import Answer, Query, Scene, TaskId
 from schemas.errors import InputError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Ask:
     """A query with its answer. It becomes one question for each view that can ask it."""
 

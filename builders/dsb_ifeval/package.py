@@ -1,7 +1,7 @@
 """Joins the cases to their timelines, and writes the tables and the spec."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from builders.dsb_ifeval.items import Result
@@ -29,8 +29,8 @@ from schemas.speech import TakeLimits
 TIMEOUT_S = 15.0  # above the longest wait of any role
 
 
-def package(settings: Settings, results: Sequence[Result], root: Path) -> Package:
-    spec = selected_spec(settings.options)
+def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Package:
+    spec, results = selected_spec(settings.options), list(rendered)
     spoken = {row.audio_key: row for result in results for row in result.scripts}
     scripts = [spoken[script.audio_key] for script in spec.scripts]
     rows = [_manifest_row(case, spoken[case.audio_key]) for case in spec.cases]

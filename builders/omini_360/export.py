@@ -2,7 +2,8 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,14 +11,13 @@ from pydantic import BaseModel
 
 from audit.auditor import audit_release, read_provenance
 from audit.authorship import PROVENANCE
-from builders.omini_360.workspace import Tables, write_tables
+from builders.omini_360.workspace import Row, write_tables
 from manifests.json_files import write_json
 from manifests.manifest import manifest_digest
-from manifests.tables import read_model, read_rows
+from manifests.tables import read_model, stream_rows
 from schemas.errors import EarmarkError, InputError
 from schemas.omini_360 import layout
 from schemas.omini_360.rows import (
-    TRAINING_SPLITS,
     Asset,
     AuxRow,
     Episode,
@@ -45,24 +45,26 @@ def export_workspace(release: Path, out: Path, sources: Path | None = None) -> P
     def resolve(path: str) -> str:
         return str(out / path if path.startswith(layout.WAVEFORMS) else places[path])
 
-    def rows(paths: Iterable[str], model: type[M]) -> list[M]:
-        found = [row.model_dump() for path in paths for row in read_rows(release / path, model)]
-        return [model.model_validate(_with_paths(row, resolve)) for row in found]
+    def rows(paths: Iterable[str], model: type[M]) -> Iterator[M]:
+        for path in paths:
+            for row in stream_rows(release / path, model):
+                yield model.model_validate(_with_paths(row.model_dump(), resolve))
 
-    tables = Tables(
-        episodes=rows(layout.EPISODES.values(), Episode),
-        policy_rows=rows((layout.POLICY.format(split=s) for s in TRAINING_SPLITS), PolicyRow),
-        aux_rows=rows((layout.AUX.format(split=s) for s in TRAINING_SPLITS), AuxRow),
-        rejections=rows([layout.REJECTIONS], Rejection),
-        dropped=read_model(release / layout.POLICY_AUDIT, PolicyAudit).dropped_trajectories,
-    )
+    questions = list(rows(layout.AUX_TABLES.values(), AuxRow))
+    tables: list[Iterable[Row]] = [
+        rows(layout.EPISODES.values(), Episode),
+        rows(layout.POLICY_TABLES.values(), PolicyRow),
+        questions,
+        rows([layout.REJECTIONS], Rejection),
+        read_model(release / layout.POLICY_AUDIT, PolicyAudit).dropped_trajectories,
+    ]
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".export-", dir=out.parent) as scratch:
         draft = Path(scratch, "draft")
         (draft / layout.WAVEFORMS).mkdir(parents=True)
-        for path in {Path(row.audio_path).relative_to(out) for row in tables.aux_rows}:
+        for path in {Path(row.audio_path).relative_to(out) for row in questions}:
             shutil.copyfile(release / path, draft / path)
-        write_tables(tables, draft)
+        write_tables(chain.from_iterable(tables), draft)
         write_json(draft / "export.json", {"manifest_sha256": manifest_digest(release)})
         draft.rename(out)
     return out
@@ -92,7 +94,7 @@ def _require_audited(release: Path, sources: Path | None) -> None:
 
 def _asset_places(release: Path, sources: Path | None) -> dict[str, Path]:
     places = {}
-    for asset in read_rows(release / layout.ASSETS, Asset):
+    for asset in stream_rows(release / layout.ASSETS, Asset):
         if asset.included:
             places[asset.path] = release / asset.path
         elif sources:

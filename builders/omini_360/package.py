@@ -1,46 +1,53 @@
 """Writes the tables of Omini-360, and their Parquet copies for `datasets`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 from builders.omini_360.items import Result
 from builders.omini_360.policy import start_of, target_of
-from builders.omini_360.workspace import Tables, write_tables
+from builders.omini_360.workspace import Row, write_tables
 from builders.spine.recipe import Package
-from manifests.tables import write_jsonl, write_parquet
+from manifests.tables import stream_rows, write_jsonl, write_parquet
+from schemas.base import Model
 from schemas.omini_360 import Settings, layout
-from schemas.omini_360.rows import SPLITS, Task
+from schemas.omini_360.rows import Asset, AuxRow, Episode, PolicyRow, PublicRow, Task
+
+_CONFIGS: dict[str, tuple[type[Model], dict[str, str]]] = {
+    "policy": (PolicyRow, layout.POLICY_TABLES),
+    "episodes": (Episode, layout.EPISODES),
+    "auxiliary": (AuxRow, layout.AUX_TABLES),
+    "public": (PublicRow, {"test": layout.PUBLIC_TEST}),
+}
 
 
-def package(settings: Settings, results: Sequence[Result], root: Path) -> Package:
-    tables = Tables(
-        episodes=[result.episode for result in results if result.episode],
-        policy_rows=[row for result in results for row in result.policy_rows],
-        aux_rows=[row for result in results for row in result.aux_rows],
-        rejections=[row for result in results for row in result.rejections],
-        dropped=[result.dropped for result in results if result.dropped],
-    )
-    write_tables(tables, root)
-    assets = sorted((result.asset for result in results if result.asset), key=lambda a: a.path)
-    write_jsonl(root / layout.ASSETS, assets)
+def package(settings: Settings, results: Iterable[Result], root: Path) -> Package:
+    assets: list[Asset] = []
 
-    counts = Counter(f"episodes.{episode.split}.{episode.task}" for episode in tables.episodes)
-    counts.update(f"policy.{row.split}.{row.supervision_kind}" for row in tables.policy_rows)
-    counts.update(f"aux.{row.split}.rows" for row in tables.aux_rows)
-    counts.update(
-        f"aux.{split}.clips" for split, _ in {(r.split, r.clip_id) for r in tables.aux_rows}
-    )
-    tests = [episode for episode in tables.episodes if episode.split == "test"]
+    def rows() -> Iterator[Row]:
+        for result in results:
+            assets.extend(filter(None, [result.asset]))
+            yield from filter(None, [result.episode, result.dropped])
+            yield from chain(result.policy_rows, result.aux_rows, result.rejections)
+
+    tally = write_tables(rows(), root)
+    write_jsonl(root / layout.ASSETS, sorted(assets, key=lambda asset: asset.path))
+
+    totals = {
+        config: sum(tally.rows[path] for path in paths.values())
+        for config, (_, paths) in _CONFIGS.items()
+    }
+    tests = stream_rows(root / layout.EPISODES["test"], Episode)
     procedural = settings.options.sources is None
     return Package(
-        counts=counts,
-        configs=_write_copies(tables, root),
-        exceptions=_exceptions(counts, procedural),
+        counts=tally.counts,
+        configs=_write_copies(root),
+        exceptions=_exceptions(tally.counts, procedural),
         headline=(
-            f"{len(tests):,} test episodes, {len(tables.policy_rows):,} policy rows, "
-            f"{len(tables.aux_rows):,} auxiliary rows; {len(tables.dropped):,} source "
+            f"{totals['public']:,} test episodes, {totals['policy']:,} policy rows, "
+            f"{totals['auxiliary']:,} auxiliary rows; {len(tally.dropped):,} source "
             f"trajectories dropped; {'procedural' if procedural else 'your'} sources"
         ),
         card={
@@ -48,28 +55,21 @@ def package(settings: Settings, results: Sequence[Result], root: Path) -> Packag
             "procedural": procedural,
             "tasks": get_args(Task),
             "withheld": sum(not asset.included for asset in assets),
-            "dropped": len(tables.dropped),
-            "rejected": sorted(Counter(row.reason for row in tables.rejections).items()),
+            "dropped": len(tally.dropped),
+            "rejected": sorted(Counter(why for _, why in tally.rejections.elements()).items()),
             "solved_at_start": sum(target_of(e).accepts(start_of(e)) for e in tests),
         },
     )
 
 
-def _write_copies(tables: Tables, root: Path) -> dict[str, dict[str, str]]:
+def _write_copies(root: Path) -> dict[str, dict[str, str]]:
     """JSON Lines has no schema, and a reader that guesses one fails on a long run of nulls."""
     configs: dict[str, dict[str, str]] = {}
-    by_config: dict[str, Sequence[Any]] = {
-        "policy": tables.policy_rows,
-        "episodes": tables.episodes,
-        "auxiliary": tables.aux_rows,
-        "public": tables.public_rows,
-    }
-    for config, rows in by_config.items():
-        for split in SPLITS:
-            if own := [row for row in rows if getattr(row, "split", "test") == split]:
-                path = layout.PARQUET.format(config=config, split=split)
-                write_parquet(root / path, own, type(own[0]))
-                configs.setdefault(config, {})[split] = path
+    for config, (model, tables) in _CONFIGS.items():
+        for split, table in tables.items():
+            path = layout.PARQUET.format(config=config, split=split)
+            write_parquet(root / path, stream_rows(root / table, model), model)
+            configs.setdefault(config, {})[split] = path
     return configs
 
 

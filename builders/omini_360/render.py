@@ -41,8 +41,8 @@ def rows(result: Result) -> Iterator[tuple[str, Model]]:
         yield layout.ASSETS, result.asset
     if result.episode:
         yield layout.EPISODES[result.episode.split], result.episode
-    yield from ((layout.POLICY.format(split=row.split), row) for row in result.policy_rows)
-    yield from ((layout.AUX.format(split=row.split), row) for row in result.aux_rows)
+    yield from ((layout.POLICY_TABLES[row.split], row) for row in result.policy_rows)
+    yield from ((layout.AUX_TABLES[row.split], row) for row in result.aux_rows)
 
 
 def _require_unchanged(source: SourceFile, file: Path) -> None:

@@ -1,7 +1,7 @@
 """Writes the tables of RIR-Bench-Hard, and scores its identity baseline."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import median
 from typing import get_args
@@ -14,8 +14,8 @@ from manifests.tables import write_csv, write_parquet
 from schemas.rir_bench_hard import SPLITS, Category, Row, Settings
 
 
-def package(settings: Settings, results: Sequence[Result], root: Path) -> Package:
-    order = get_args(Category)
+def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Package:
+    order, results = get_args(Category), list(rendered)
     rows = sorted((result.row for result in results), key=lambda row: order.index(row.category))
     write_parquet(root / "metadata.parquet", rows, Row)
     write_csv(root / "metadata.csv", rows, Row)

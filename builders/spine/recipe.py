@@ -5,7 +5,7 @@
 imported while the workflow is parsed, so it must stay light.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, cast
@@ -104,7 +104,7 @@ class Renderer(Protocol):
 
 
 class Packager(Protocol):
-    def package(self, settings: Any, results: Sequence[Any], root: Path) -> Package:
+    def package(self, settings: Any, results: Iterator[Any], root: Path) -> Package:
         """Write the tables into `root`, which has the rendered files and the shipped code."""
 
 

@@ -15,14 +15,20 @@ SOURCES = "sources/"
 """What a row's path starts with if it names a file of the source tree, shipped or not."""
 ASSETS = "assets.jsonl"
 PUBLIC_TEST = "public/test.jsonl"
-POLICY = "workspace/fourtask_v2/data/{split}.jsonl"
+POLICY_TABLES = {
+    "train": "workspace/fourtask_v2/data/train.jsonl",
+    "validation": "workspace/fourtask_v2/data/validation.jsonl",
+}
 POLICY_AUDIT = "workspace/fourtask_v2/data/audit.json"
 EPISODES = {
     "train": "workspace/fourtask_v2/data/train_episodes.jsonl",
     "validation": "workspace/fourtask_v2/data/validation_episodes.jsonl",
     "test": "private/test_episodes.jsonl",
 }
-AUX = "workspace/fourtask_v3_audio_realign/data/aux_{split}.jsonl"
+AUX_TABLES = {
+    "train": "workspace/fourtask_v3_audio_realign/data/aux_train.jsonl",
+    "validation": "workspace/fourtask_v3_audio_realign/data/aux_validation.jsonl",
+}
 AUX_AUDIT = "workspace/fourtask_v3_audio_realign/data/aux_{split}_audit.json"
 REJECTIONS = "workspace/fourtask_v3_audio_realign/data/rejections.jsonl"
 WAVEFORMS = "workspace/fourtask_v3_audio_realign/data/waveforms/"

@@ -16,7 +16,7 @@ from schemas.omini_360 import MIN_CLIPS, layout
 from schemas.omini_360.rows import AuxRow, Episode, PolicyRow, PublicRow
 from tests.support import codes_after_sealing, edit_json, edit_jsonl, exchange, read_jsonl
 
-POLICY, AUX = layout.POLICY.format(split="train"), layout.AUX.format(split="train")
+POLICY, AUX = layout.POLICY_TABLES["train"], layout.AUX_TABLES["train"]
 TRAIN, TEST = layout.EPISODES["train"], layout.EPISODES["test"]
 COPIES = {
     POLICY: ("policy", "train", PolicyRow),

@@ -93,7 +93,7 @@ def test_the_scorer_refuses_edited_labels(release, predictions, tmp_path, capsys
 
 
 def test_messages_have_no_place_for_a_label(tiny):
-    rows = read_jsonl(tiny / layout.POLICY.format(split="train"))
+    rows = read_jsonl(tiny / layout.POLICY_TABLES["train"])
     row = next(row for row in rows if row["dynamic"] and len(row["observations"]) == 3)
     with pytest.raises(TypeError, match="labels"):
         build_messages(row)
@@ -109,7 +109,7 @@ def test_messages_have_no_place_for_a_label(tiny):
 
 
 def test_acting_gives_the_inputs_of_the_training_rows_and_ends_facing_the_thing(tiny):
-    rows = read_jsonl(tiny / layout.POLICY.format(split="train"))
+    rows = read_jsonl(tiny / layout.POLICY_TABLES["train"])
     for episode in read_jsonl(tiny / layout.EPISODES["train"]):
         seen = PolicyInput.from_row(episode, tiny)
         *turns, last = [row for row in rows if row["id"].startswith(f"{episode['id']}:expert")]

@@ -64,7 +64,7 @@ def test_the_auditor_accepts_the_rows_of_any_episode(start, target, audible, see
     report = Report(Path())
     report.declare(omini_360.CODES)
     check_policy(
-        Contents([("", episode)], [("", row) for row in rows], [], [], [], [], None), report
+        Contents([("", episode)], [("", row) for row in rows], {}, [], [], [], None), report
     )
     assert {row.supervision_kind for row in rows} == {"expert", "recovery"}
     assert report["label.expert"].examined >= len(rows)

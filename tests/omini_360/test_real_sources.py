@@ -57,7 +57,7 @@ def test_the_bark_is_rejected_with_its_reason(real):
 def test_a_trajectory_that_misses_is_dropped_and_one_that_hits_is_taught(real):
     stored = json.loads((real[1] / layout.POLICY_AUDIT).read_text())
     assert [entry["episode_id"] for entry in stored["dropped_trajectories"]] == ["hos-validation"]
-    rows = read_jsonl(real[1] / layout.POLICY.format(split="train"))
+    rows = read_jsonl(real[1] / layout.POLICY_TABLES["train"])
     assert [row["answers"] for row in rows if row["supervision_kind"] == "source"] == [
         ["<answer>rotate(-100,0)</answer>"],
         ["<answer>submit(350,0)</answer>"],
@@ -119,7 +119,7 @@ def test_exported_paths_open_from_any_folder(small, low_minimum, tmp_path, monke
     for file in out.glob("workspace/*/data/*audit.json"):
         for name, digest in json.loads(file.read_text())["sha256"].items():
             assert hashlib.sha256((file.parent / name).read_bytes()).hexdigest() == digest
-    row = read_jsonl(out / layout.POLICY.format(split="train"))[0]
+    row = read_jsonl(out / layout.POLICY_TABLES["train"])[0]
     assert build_messages(PolicyInput.from_row(row), view_px=32)[-1]["role"] == "user"
 
 

@@ -72,7 +72,7 @@ def test_a_sound_on_the_right_reaches_the_right_ear_first_and_louder():
 
 def test_no_shortcut_beats_chance_in_the_auxiliary_data(built):
     root, hits = built(RECIPE), defaultdict(list)
-    for row in read_jsonl(root / layout.AUX.format(split="train")):
+    for row in read_jsonl(root / layout.AUX_TABLES["train"]):
         samples, rate = soundfile.read(root / row["audio_path"])
         cuts = [
             samples[round(e["onset_s"] * rate) :][: round(e["duration_s"] * rate)] ** 2
@@ -97,9 +97,7 @@ def test_every_config_of_the_card_loads(built, tmp_path):
     names = get_dataset_config_names(str(root))
     loaded = {name: load_dataset(str(root), name, cache_dir=str(tmp_path)) for name in names}
     assert sorted(loaded) == ["auxiliary", "episodes", "policy", "public"]
-    assert loaded["policy"]["train"].to_list() == read_jsonl(
-        root / layout.POLICY.format(split="train")
-    )
+    assert loaded["policy"]["train"].to_list() == read_jsonl(root / layout.POLICY_TABLES["train"])
     assert loaded["episodes"]["test"].to_list() == read_jsonl(root / layout.EPISODES["test"])
     assert json.loads((root / "summary.json").read_text())["counts"]["aux.train.clips"] == 100
 

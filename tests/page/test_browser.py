@@ -9,7 +9,7 @@ import pytest
 from selenium import webdriver
 
 import earmark
-from manifests.tables import read_parquet
+from manifests.tables import stream_parquet
 from schemas.omini_360.rows import CLIP_S
 from schemas.recipes import RECIPES
 from tests.support import edit_json, edit_jsonl, read_jsonl
@@ -81,7 +81,7 @@ def visit(browser, page):
 
 def labelled_durations_s(recipe, root):
     if recipe == "rir-bench-hard":
-        rows = read_parquet(root / "metadata.parquet")
+        rows = list(stream_parquet(root / "metadata.parquet"))
         return {row["id"]: row["n_samples"] / row["sample_rate_hz"] for row in rows}
     if recipe == "dish-bench":
         rows = read_jsonl(root / "public/test/scenes.jsonl")
@@ -89,7 +89,7 @@ def labelled_durations_s(recipe, root):
     if recipe == "dsb-ifeval":
         rows = read_jsonl(root / "data/manifest.jsonl")
         return {row["test_case_id"]: row["audio"]["turn2_dur_s"] for row in rows}
-    return {row["id"]: CLIP_S for row in read_parquet(root / "data/episodes/train.parquet")}
+    return {row["id"]: CLIP_S for row in stream_parquet(root / "data/episodes/train.parquet")}
 
 
 @pytest.mark.parametrize("recipe", RECIPES)

@@ -6,14 +6,14 @@ from typing import cast
 
 from builders.spine.card import render_card
 from builders.spine.licenses import combined_license
-from builders.spine.recipe import Item, Package, Packager, recipe_folder
+from builders.spine.recipe import Package, Packager, recipe_folder
 from builders.spine.stages.plan import read_plan
 from builders.spine.stages.render import RESULTS, load_renderer
 from builders.spine.workspace import FILES, PlanRecord, Workspace
 from manifests import receipts
 from manifests.files import copy_file, empty_folder, write_text
 from manifests.hashing import digest_file
-from manifests.tables import read_rows, write_model
+from manifests.tables import stream_rows, write_model
 from manifests.tree import list_files
 from schemas.config import recorded
 from schemas.errors import GateError, first_few
@@ -30,11 +30,13 @@ def run(workspace: Workspace, receipt: Path, plan_receipt: Path) -> None:
     plan, root = read_plan(plan_receipt), receipt.with_name(STAGING)
     shards = [workspace.work / name / "render.json" for name in workspace.shard_names(plan)]
     empty_folder(root)
-    results, taken_over = _gather(workspace, shards, root)
+    taken_over = _gather(shards, root)
     source = recipe_folder(workspace.name)
     _copy(source, [path for path in list_files(source) if path.startswith(_SHIPPED)], root)
 
     packager = cast(Packager, recipe_module("builders", workspace.name, "package"))
+    model = load_renderer(workspace).Result
+    results = (row for shard in shards for row in stream_rows(shard.with_name(RESULTS), model))
     package = packager.package(workspace.settings, results, root)
     _describe(workspace, plan, package, root)
     write_text(receipt.with_name(HEADLINE), package.headline)
@@ -58,11 +60,8 @@ def check_counts(planned: Mapping[str, int], got: Mapping[str, int]) -> None:
         raise GateError(f"the package does not hold what was planned ({first_few(misses)})")
 
 
-def _gather(
-    workspace: Workspace, shards: Sequence[Path], root: Path
-) -> tuple[list[Item], dict[str, str]]:
-    """Return all results, and the digest that each copied file must have."""
-    results: list[Item] = []
+def _gather(shards: Sequence[Path], root: Path) -> dict[str, str]:
+    """Copy the shards' files, and return the digest that each copy must have."""
     digests: dict[str, str] = {}
     for shard, receipt in zip(shards, receipts.honour_all(shards), strict=True):
         outputs = receipt.outputs
@@ -70,8 +69,7 @@ def _gather(
         # Copies, not links: an edit to a release must not reach back into the shards.
         _copy(shard.with_name(FILES), files, root)
         digests |= files
-        results += read_rows(shard.with_name(RESULTS), load_renderer(workspace).Result)
-    return results, digests
+    return digests
 
 
 def _copy(source: Path, paths: Iterable[str], root: Path) -> None:

@@ -23,7 +23,7 @@ def read_episodes(release: VerifiedRelease) -> list[Episode]:
 
 def read_trajectories(release: VerifiedRelease) -> list[list[PolicyRow]]:
     """Take the expert's first of each task, each in another scene where the data has one."""
-    path = layout.POLICY.format(split="train")
+    path = layout.POLICY_TABLES["train"]
     chosen: dict[str, list[PolicyRow]] = {}
     settled: dict[str, str] = {}
     lines = release.lines(path)
