@@ -5,10 +5,11 @@ PINS := pyproject.toml constraints.txt
 # The tests start hundreds of processes, which should not each compile the source.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q
 FULL ?= results/full
+TENTH ?= results/tenth
 RELEASE ?= $(FULL)/releases/dsb-ifeval
 
 .PHONY: all install test test-manual test-lab test-xtts lint format schemas
-.PHONY: bench bench-acoustics bench-verify bench-speech
+.PHONY: bench bench-acoustics bench-verify bench-scaling bench-speech
 
 all: install
 	$(BIN)/snakemake all
@@ -46,6 +47,11 @@ bench-acoustics: install
 
 bench-verify: .venv/.installed-dev $(FULL)/releases/dish-bench
 	$(BIN)/python benchmarks/verify.py $(FULL)/releases/dish-bench
+
+bench-scaling: install
+	$(BIN)/snakemake all --configfile benchmarks/tenth.yaml --config out=$(TENTH)
+	$(BIN)/snakemake all --config preset=full out=$(FULL)
+	$(BIN)/python benchmarks/stages.py $(FULL) --against $(TENTH)
 
 $(FULL)/releases/%: | install
 	$(BIN)/earmark build $* --preset full --out $(FULL)

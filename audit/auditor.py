@@ -12,9 +12,9 @@ from audit.foreign import audit_foreign
 from audit.foreign.declared import check_tables
 from audit.foreign.folder import Folder
 from audit.release import Release
-from audit.snapshot import check_bytes, require_listing
+from audit.snapshot import STALE_REPORT, check_bytes, require_listing
 from manifests.json_files import read_json
-from manifests.manifest import REPORT, Entry, payload_digest, read_manifest
+from manifests.manifest import REPORT, Entry, read_manifest, vouches_for
 from manifests.tables import parse_row
 from schemas.errors import InputError
 from schemas.provenance import FORMAT_VERSION, Provenance
@@ -99,7 +99,5 @@ def read_provenance(root: Path) -> Provenance:
 
 def _check_stored_report(entries: Sequence[Entry], report: Report) -> None:
     with report["bytes.stale_report"].reading(REPORT):
-        match read_json(report.root / REPORT):
-            case {"payload_blake3": digest, "ok": True} if digest == payload_digest(entries):
-                return
-        raise InputError("does not vouch for these files: they changed after it was written")
+        if not vouches_for(report.root / REPORT, entries):
+            raise InputError(STALE_REPORT)

@@ -8,9 +8,8 @@ from pydantic import BaseModel
 
 from audit.findings import Check, Report
 from audit.release import Release
-from manifests.documents import MAX_BYTES, parse_document
+from manifests.documents import read_card_header
 from manifests.tables import read_model
-from manifests.text import read_text
 from schemas.errors import InputError, first_few
 from schemas.provenance import Summary
 
@@ -38,9 +37,7 @@ def check_shipped_code(release: Release, report: Report) -> None:
 def check_card(release: Release, report: Report) -> None:
     check = report["link.card"]
     with check.reading("README.md"):
-        card = release.file("README.md")
-        header = read_text(card, MAX_BYTES).partition("\n---\n")[0]
-        match parse_document(header, card).value:
+        match read_card_header(release.file("README.md")):
             case {"license": license, "configs": [_, *_] as configs}:
                 recorded = release.provenance.license
                 check.expect(license == recorded, "README.md", f"the licence is not {recorded}")

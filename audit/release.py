@@ -8,10 +8,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from audit.findings import Check
-from manifests.json_files import MAX_JSON_LINES_BYTES, parse_json
 from manifests.manifest import Entry
-from manifests.tables import as_written, parse_row, stream_parquet
-from manifests.text import read_lines
+from manifests.tables import numbered_values, parse_row
 from schemas.errors import InputError
 from schemas.provenance import Provenance
 
@@ -45,9 +43,9 @@ class Release:
     ) -> Iterator[M]:
         """Yield the well-formed rows of a JSONL or Parquet file; the others are findings."""
         with check.reading(path):
-            for line, value in self._rows_or_values(path, model):
+            for line, value in numbered_values(self.file(path), model):
                 try:
-                    row = value if isinstance(value, model) else parse_row(model, value, path, line)
+                    row = parse_row(model, value, path, line)
                 except InputError as error:
                     check.unreadable(path, error)
                     if on_malformed:
@@ -59,10 +57,3 @@ class Release:
     def reread(self, path: str, model: type[M]) -> Iterator[M]:
         """Yield again the well-formed rows of a file whose faults have been reported."""
         return self.stream(path, model, Check("reported"))
-
-    def _rows_or_values(self, path: str, model: type[M]) -> Iterator[tuple[int, Any]]:
-        file = self.file(path)
-        if path.endswith(".parquet"):
-            return enumerate(stream_parquet(file), 1)
-        lines = read_lines(file, MAX_JSON_LINES_BYTES)
-        return ((n, as_written(model, text) or parse_json(text, file, n)) for n, text in lines)

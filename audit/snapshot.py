@@ -3,7 +3,7 @@
 import os
 import stat
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from manifests.tree import is_litter, links_out, list_files, path_fault
 from schemas.errors import InputError, first_few
 
 CODES = ("schema.manifest", "bytes.missing", "bytes.lfs_pointer", "bytes.changed")
+STALE_REPORT = "does not vouch for these files: they changed after it was written"
 LFS_POINTER_START = b"version https://git-lfs.github.com/spec/"
 _LFS_POINTER_MAX_BYTES = 1024
 
@@ -82,17 +83,12 @@ def check_bytes(
     """Without `every_digest`, a file is compared by the quickest digest that its row has."""
     root = report.root
     present = set(list_files(root)) - {listing.name}
-    report.declare(CODES)
-    report.declare(["bytes.extra"], "warning")
     listed = usable_rows(listing, report)
     absent = listed.keys() - present
     respelt = _respelt(absent, present - listed.keys())
-    for path in sorted(present - set(respelt.values())):
-        known = path in listed or path in LISTING_NAMES
-        report["bytes.extra"].expect(known, path, "is not in the manifest")
-    if partial and (left_out := len(absent) - len(respelt)):
-        message = f"{left_out:,} of {len(listed):,} files are absent, and were not checked"
-        report.notes.append(message)
+    check_extra(report, listed, present - set(respelt.values()))
+    if partial:
+        note_absent(report, len(absent) - len(respelt), len(listed))
 
     # Only what the walk found is opened, so no path passes through a link to a folder.
     sizes: dict[str, int] = {}
@@ -112,11 +108,9 @@ def check_bytes(
     wrong = {path for path, size in sizes.items() if listed[path].bytes not in (None, size)}
     rows = [listed[path] for path in sizes if path not in wrong]
     if quick:
-        report.declare(["bytes.content"])
-        report["bytes.content"].skip_reason = "--quick compares sizes only"
+        note_quick(report, listing)
         wrong |= {row.path for row in rows if row.bytes is None and _is_pointer(root, row.path)}
         report["bytes.changed"].examined += sum(row.bytes is not None for row in rows)
-        report["bytes.changed"].skip_reason = f"{listing.name} has no sizes; leave out --quick"
     else:
         same = map_files(lambda row: _has_digests(root, row, every_digest), rows, "Hashing")
         wrong |= {row.path for row, is_same in zip(rows, same, strict=True) if not is_same}
@@ -148,6 +142,7 @@ def files_without_listing(report: Report, reason: str) -> list[Entry]:
 
 
 def usable_rows(listing: Listing, report: Report) -> dict[str, Listed]:
+    report.declare(CODES)
     rows: dict[str, Listed] = {}
     for row in listing.rows:
         fault = path_fault(row.path) or ("is listed twice" if row.path in rows else None)
@@ -157,6 +152,24 @@ def usable_rows(listing: Listing, report: Report) -> dict[str, Listed]:
         if report["schema.manifest"].expect(not fault, listing.name, message) and not ignored:
             rows[row.path] = row
     return rows
+
+
+def check_extra(report: Report, listed: Collection[str], present: Iterable[str]) -> None:
+    report.declare(["bytes.extra"], "warning")
+    for path in sorted(present):
+        known = path in listed or path in LISTING_NAMES
+        report["bytes.extra"].expect(known, path, "is not in the manifest")
+
+
+def note_absent(report: Report, absent: int, listed: int) -> None:
+    if absent:
+        report.notes.append(f"{absent:,} of {listed:,} files are absent, and were not checked")
+
+
+def note_quick(report: Report, listing: Listing) -> None:
+    report.declare(["bytes.content"])
+    report["bytes.content"].skip_reason = "--quick compares sizes only"
+    report["bytes.changed"].skip_reason = f"{listing.name} has no sizes; leave out --quick"
 
 
 def size_fault(expected: int, size: int) -> str:

@@ -111,3 +111,8 @@ def _index_lines(path: Path, node: yaml.Node, at: Location, lines: dict[Location
             raise InputError(f"'{step}' is already set on line {lines[location]}", path, line)
         lines[location] = line
         _index_lines(path, child, location, lines)
+
+
+def read_card_header(card: Path) -> object:
+    """Return the YAML at the top of a Hub card."""
+    return parse_document(read_text(card, MAX_BYTES).partition("\n---\n")[0], card).value

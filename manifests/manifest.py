@@ -8,7 +8,7 @@ from pathlib import Path
 
 from manifests.files import write_text
 from manifests.hashing import FileDigest, digest_file, digest_of, sha256_file
-from manifests.json_files import read_json_lines
+from manifests.json_files import read_json, read_json_lines
 from manifests.threads import map_files
 from manifests.tree import list_files, path_fault
 from schemas.errors import InputError
@@ -90,3 +90,11 @@ def manifest_digest(root: Path) -> str:
 def payload_digest(entries: Iterable[Entry]) -> str:
     """Identify what an audit examined: every file but its own report and the manifest."""
     return digest_of({e.path: e.blake3 for e in entries if e.path not in (MANIFEST, REPORT)})
+
+
+def vouches_for(report: Path, entries: Iterable[Entry]) -> bool:
+    """Whether a stored report records an audit that these very files passed."""
+    match read_json(report):
+        case {"ok": True, "payload_blake3": digest}:
+            return bool(digest == payload_digest(entries))
+    return False

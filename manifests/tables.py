@@ -27,6 +27,8 @@ BATCH_ROWS = 250
 
 def parse_row(model: type[M], value: Any, path: str | Path, line: int | None = None) -> M:
     """Validate a value as strict JSON: "1" is not a number, and 1 is not true."""
+    if type(value) is model:
+        return value
     try:
         return model.model_validate_json(json.dumps(value, default=repr), strict=True)
     except ValidationError as error:
@@ -43,11 +45,20 @@ def read_rows(path: Path, model: type[M]) -> list[M]:
 
 
 def stream_rows(path: Path, model: type[M]) -> Iterator[M]:
-    for line, text in read_lines(path, MAX_JSON_LINES_BYTES):
-        yield as_written(model, text) or parse_row(model, parse_json(text, path, line), path, line)
+    """Read JSON Lines or Parquet, a row at a time."""
+    for line, value in numbered_values(path, model):
+        yield parse_row(model, value, path, line)
 
 
-def as_written(model: type[M], text: str) -> M | None:
+def numbered_values(path: Path, model: type[BaseModel]) -> Iterator[tuple[int, Any]]:
+    """Yield what `parse_row` takes. A line as Earmark writes it is a row already."""
+    if path.suffix == ".parquet":
+        return enumerate(stream_parquet(path), 1)
+    lines = read_lines(path, MAX_JSON_LINES_BYTES)
+    return ((n, _as_written(model, text) or parse_json(text, path, n)) for n, text in lines)
+
+
+def _as_written(model: type[M], text: str) -> M | None:
     """The quick way to a row: a line that is its own serialisation hides no second key."""
     try:
         row = model.model_validate_json(text, strict=True)

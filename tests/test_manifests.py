@@ -1,5 +1,8 @@
+import codecs
 import hashlib
 import json
+import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,7 +14,8 @@ from manifests import pins
 from manifests.files import replacing
 from manifests.hashing import digest_file
 from manifests.json_files import read_json_lines
-from manifests.tables import csv_cell, read_rows
+from manifests.tables import ROW_GROUP, csv_cell, read_rows, stream_rows, write_jsonl, write_parquet
+from manifests.text import read_lines, read_text
 from manifests.tree import path_fault
 from manifests.wav import quantise, read_audio, write_wav
 from schemas.errors import GateError, InputError
@@ -73,6 +77,47 @@ def test_json_lines_come_back_as_written(tmp_path_factory, rows, line_end):
     text = line_end.join(json.dumps(row, ensure_ascii=False) for row in rows)
     path.write_bytes(text.encode("utf-8-sig"))
     assert [row for _, row in read_json_lines(path)] == rows
+
+
+@given(
+    st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\n\ufeff"))),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
+)
+def test_lines_keep_their_text_and_number(tmp_path_factory, lines, line_end, encoding):
+    path = tmp_path_factory.getbasetemp() / "lines.txt"
+    path.write_bytes(line_end.join(lines).encode(encoding))
+    assert read_text(path, 10**6) == "\n".join(lines)
+    assert list(read_lines(path, 10**6)) == [(n, t) for n, t in enumerate(lines, 1) if t.strip()]
+
+
+@given(st.integers(0, 9000), st.sampled_from([b"", codecs.BOM_UTF8]), st.booleans())
+def test_a_byte_that_is_not_utf8_is_named_by_its_line(tmp_path_factory, before, mark, is_last):
+    path = tmp_path_factory.getbasetemp() / "latin.txt"
+    path.write_bytes(mark + "é€\n".encode() * before + b"\xe9" + b"\nmore\n" * (not is_last))
+    for read in (read_text, lambda *call: list(read_lines(*call))):
+        with pytest.raises(InputError, match=f":{before + 1}: is not UTF-8"):
+            read(path, 10**6)
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [("a.jsonl", write_jsonl), ("a.parquet", partial(write_parquet, model=ManifestRow))],
+)
+def test_a_table_passes_through_without_being_held(tmp_path, name, write):
+    def rows(count):
+        digests = {"sha256": "0" * 64, "blake3": "1" * 64}
+        return (ManifestRow(path=f"{n:0400}", bytes=n, **digests) for n in range(count))
+
+    write(tmp_path / name, rows(1))  # loads the libraries
+    tracemalloc.start()
+    try:
+        write(tmp_path / name, rows(ROW_GROUP + 7))
+        pairs = zip(stream_rows(tmp_path / name, ManifestRow), rows(ROW_GROUP + 7), strict=True)
+        assert all(got == written for got, written in pairs)
+        assert tracemalloc.get_traced_memory()[1] < 1e6  # the rows are 5.6 MB of text
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize(

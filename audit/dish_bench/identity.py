@@ -6,8 +6,7 @@ from audit.dish_bench.reading import by_id, stream
 from audit.dish_bench.world import World
 from audit.findings import Report
 from audit.release import Release
-from manifests.json_files import read_json
-from manifests.manifest import MANIFEST, REPORT, payload_digest, read_manifest
+from manifests.manifest import MANIFEST, REPORT, read_manifest, vouches_for
 from manifests.tables import read_model
 from schemas.dish_bench import layout, rows
 from schemas.errors import InputError
@@ -22,12 +21,9 @@ def check_base(release: Release, splits: Sequence[str], report: Report) -> None:
     check_inherited(release, {path: layout.ARCHIVE + path for path in replaced}, report)
     check = report["identity.base"]
     with check.reading(path := layout.ARCHIVE + REPORT):
-        digest = payload_digest(read_manifest(release.file(layout.ARCHIVE + MANIFEST).parent))
-        match read_json(release.file(path)):
-            case {"ok": True, "payload_blake3": audited} if audited == digest:
-                pass
-            case _:
-                raise InputError("does not vouch for the archived manifest")
+        base = read_manifest(release.file(layout.ARCHIVE + MANIFEST).parent)
+        if not vouches_for(release.file(path), base):
+            raise InputError("does not vouch for the archived manifest")
     with check.reading(path := f"{layout.ARCHIVE}provenance.json"):
         own = {"exceptions"}
         before = read_model(release.file(path), Provenance).model_dump(exclude=own)

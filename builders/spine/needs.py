@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from builders.spine.workspace import Workspace
-from schemas.config import leaves
 
 
 @dataclass(frozen=True)
@@ -33,8 +32,8 @@ def needs_of(workspace: Workspace, stage: str) -> Needs:
     if stage in recipe.speech_stages:
         on_torch = _TORCH_ON_GPU if config.speech.device.startswith("cuda") else _TORCH_ON_CPU
         needs = on_torch if config.speech.uses_torch else _PIPER
-    settings = {key: value for key, value, _ in leaves(workspace.render_settings)}
-    if stage == "render" and settings.get("acoustics.engine") == "pyroomacoustics":
+    simulates = stage == "render" and "acoustics" in recipe.render_settings.model_fields
+    if simulates and config.acoustics.engine == "pyroomacoustics":
         mem_mb = needs.mem_mb + config.acoustics.reference_budget_mb
         needs = replace(needs, mem_mb=mem_mb, runtime=12 * 60)
     return replace(needs, threads=recipe.threads.get(stage, 1))

@@ -4,8 +4,7 @@ from contextlib import suppress
 
 from builders.spine.licenses import combined_license
 from earmark.hub.candidate import Candidate
-from manifests.documents import MAX_BYTES, parse_document
-from manifests.text import read_text
+from manifests.documents import read_card_header
 from schemas.errors import GateError, InputError, first_few
 from schemas.provenance import InputRecord, ModelRecord, Provenance
 
@@ -39,10 +38,8 @@ def _in_provenance(provenance: Provenance) -> str | None:
 
 def _in_card(candidate: Candidate) -> str | None:
     """With no provenance, the publisher's own statement is all that there is."""
-    card = candidate.root / "README.md"
     with suppress(InputError):
-        header = read_text(card, MAX_BYTES).partition("\n---\n")[0]
-        match parse_document(header, card).value:
+        match read_card_header(candidate.root / "README.md"):
             case {"license": str(name) | [str(name)]} if name.lower() not in ("", *_UNSETTLED):
                 return None
     return "README.md declares no licence. Put a Hub id under `license` in its header, and seal it"

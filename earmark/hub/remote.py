@@ -28,22 +28,16 @@ def verify_remote(address: Address, *, quick: bool, partial: bool, strict: bool)
     listing = _listing_of(repository, commit, tree)
     report = Report(Path(address.repo_id), strict=strict)
     report.subject = str(Address(address.repo_id, commit))
-    report.declare(snapshot.CODES)
-    report.declare(["bytes.extra"], "warning")
     listed = snapshot.usable_rows(listing, report)
-    for path in sorted(tree.keys() - {listing.name}):
-        known = path in listed or path in LISTING_NAMES
-        report["bytes.extra"].expect(known, path, "is not in the manifest")
+    snapshot.check_extra(report, listed, tree.keys() - {listing.name})
     present = {path: row for path, row in listed.items() if path in tree}
     for path in present if partial else listed:
         report["bytes.missing"].expect(path in tree, path, "is not in the repository")
-    if partial and (absent := len(listed) - len(present)):
-        report.notes.append(f"{absent:,} of {len(listed):,} files are absent, and were not checked")
+    if partial:
+        snapshot.note_absent(report, len(listed) - len(present), len(listed))
 
     if quick:
-        report.declare(["bytes.content"])
-        report["bytes.content"].skip_reason = "--quick compares sizes only"
-        report["bytes.changed"].skip_reason = f"{listing.name} has no sizes; leave out --quick"
+        snapshot.note_quick(report, listing)
         report["bytes.lfs_pointer"].skip_reason = "--quick fetches no file"
         for path, row in present.items():
             if row.bytes is not None:

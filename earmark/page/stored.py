@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel, NonNegativeInt
 
 from audit.findings import Check, Finding, Report, Status
-from audit.snapshot import check_bytes, require_listing
+from audit.snapshot import STALE_REPORT, check_bytes, require_listing
 from earmark.page.verified import VerifiedRelease
 from manifests.manifest import REPORT, payload_digest
 from schemas.errors import InputError
@@ -36,7 +36,7 @@ def recall_audit(root: Path) -> Report:
         release = VerifiedRelease(root, {})
         stored = release.record(REPORT, StoredAudit)
         if not report.ok or stored.payload_blake3 != payload_digest(release.listed.values()):
-            raise InputError("does not vouch for these files: they changed after it was written")
+            raise InputError(STALE_REPORT)
         failed = any(check.status == "failed" for check in stored.checks)
         failed |= any(finding.severity == "error" for finding in stored.findings)
         if failed or not stored.ok or not stored.checks:

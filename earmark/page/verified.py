@@ -1,6 +1,5 @@
 """A release whose files are opened only once their bytes have proved to be the manifest's."""
 
-import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -8,8 +7,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from manifests.hashing import digest_file
+from manifests.json_files import read_json_lines
 from manifests.manifest import read_manifest
-from manifests.tables import parse_row, read_model, stream_parquet
+from manifests.tables import read_model, read_rows
 from manifests.tree import links_out, list_files, path_fault
 from schemas.errors import InputError
 
@@ -43,22 +43,12 @@ class VerifiedRelease:
     def rows(self, path: str, model: type[M]) -> list[M]:
         """One malformed row refuses the table: a chart of the others would pass for all."""
         if path not in self._tables:
-            is_parquet = path.endswith(".parquet")
-            values = (
-                enumerate(stream_parquet(self.file(path)), 1) if is_parquet else self.lines(path)
-            )
-            self._tables[path] = [parse_row(model, value, path, line) for line, value in values]
+            self._tables[path] = read_rows(self.file(path), model)
         return self._tables[path]
 
     def lines(self, path: str) -> Iterator[tuple[int, Any]]:
         """Read JSON Lines only as far as the caller goes, which in a large table is not far."""
-        with self.file(path).open("rb") as file:
-            for number, line in enumerate(file, 1):
-                try:
-                    if line.strip():
-                        yield number, json.loads(line)
-                except (ValueError, RecursionError) as error:
-                    raise InputError("is not valid JSON", path, number) from error
+        return read_json_lines(self.file(path))
 
 
 def has_content(file: Path, size: int, blake3: str) -> bool:

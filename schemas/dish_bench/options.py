@@ -56,13 +56,12 @@ class Quotas(Model):
     """How many queries the test split draws from the eligible ones. Null takes the default."""
 
     range: Quota | None = None
-    """Default: all that are eligible; so too `doa_asr`, `kw_positive` and `kw_robot_only`."""
+    """Default: all that are eligible; so too wherever no other is named."""
     doa_asr: Quota | None = None
     empty_region: Quota | None = None
     """Default: one for every five humans."""
     kw_positive: Quota | None = None
     kw_no_match: Quota | None = None
-    """Default: one for every two humans."""
     kw_robot_only: Quota | None = None
     kw_ambiguous: Quota | None = None
     """The plan gives this many scenes two humans who start alike. Default: those met by chance."""

@@ -1,6 +1,7 @@
 """Damage to the tables. Each is sealed again, so checksums cannot notice."""
 
 import shutil
+from random import Random
 
 import pyarrow
 import pytest
@@ -38,6 +39,13 @@ def without_first_group(rows):
     rows[:] = [row for row in rows if row["query_group_id"] != rows[0]["query_group_id"]]
 
 
+def one_target_under_two_ids(rows):
+    group = first(rows, "TEXT_DOA")["query_group_id"]
+    for row in rows:
+        if row["query_group_id"] == group:
+            row["target_group_id"] = "t_other"
+
+
 @pytest.mark.parametrize(
     ("code", "table", "change"),
     [
@@ -60,6 +68,8 @@ def without_first_group(rows):
             every("TEXT_DOA", lambda q: q.update(transcript="unsaid")),
         ),
         ("label.guard", "public/inputs", every("DOA_ASR", lambda q: q.update(doa_deg=[0.0, 80.0]))),
+        ("label.target", "public/inputs", one_target_under_two_ids),
+        ("label.answer", "private/gold", lambda rows: rows.pop(50)),
         ("label.target", "private/targets", lambda rows: rows[0].update(source_ids=["R01"])),
         (
             "label.prompt",
@@ -95,6 +105,27 @@ def test_tables_written_another_way_still_pass(copy_of):
     for path in root.glob("p*/test/*.jsonl"):
         edit_jsonl(path, lambda rows: None)
     assert codes_after_sealing(root) == set()
+
+
+def test_labels_in_another_order_are_still_each_checked(copy_of):
+    root = copy_of(NAME, BASE)
+    for table in ("private/test/gold", "private/test/targets", "public/test/pairs"):
+        edit_jsonl(root / f"{table}.jsonl", Random(0).shuffle)
+    assert codes_after_sealing(root) == set()
+    edit_jsonl(root / "private/test/gold.jsonl", answer("RANGE", lambda a: a + 0.01))
+    assert codes_after_sealing(root) == {"label.answer"}
+
+
+@pytest.mark.parametrize("place", [0, 10**6])
+def test_a_second_answer_to_a_question_or_one_to_none(copy_of, place):
+    root = copy_of(NAME, BASE)
+    gold = root / "private/test/gold.jsonl"
+    original = gold.read_bytes()
+    edit_jsonl(gold, lambda rows: rows.insert(place, rows[50] | {"answer": "other"}))
+    assert "link.id" in codes_after_sealing(root)
+    gold.write_bytes(original)
+    edit_jsonl(gold, lambda rows: rows.insert(place, rows[50] | {"sample_id": "q_unasked"}))
+    assert codes_after_sealing(root) == {"link.copy"}
 
 
 def test_a_human_near_a_regions_edge(copy_of):

@@ -113,7 +113,8 @@ def test_dsb_ifeval_with_rows_like_ours(disowned, score, tmp_path):
         c for c in read_jsonl(root / "data/manifest.jsonl") if c["expected_action"] == "LISTEN"
     )
     write_sound(tmp_path / f"runs/{case['test_case_id']}.stereo.wav", np.zeros((720_000, 2)), 24000)
-    record = {"turn2_onset_s": 0, "trigger_window_rec": case["trigger_window"], "transcript": ""}
+    # Their runner need not place the window as ours does.
+    record = {"turn2_onset_s": 1, "trigger_window_rec": case["trigger_window"], "transcript": ""}
     write(tmp_path / f"runs/{case['test_case_id']}.rec.json", json.dumps(record))
     outcome = score(root, "runs")
     assert unofficial_metrics(outcome, sha256(root / "SHA256SUMS"), "A lab")["runs"]["scored"] == 1

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+from operator import itemgetter
 
 import pytest
 import soundfile
@@ -195,6 +196,16 @@ def test_damage_is_found(release, code, damage):
     found = codes_after_sealing(release)
     assert code in found
     assert "bytes.stored" not in found
+
+
+def test_a_trajectory_that_comes_twice_is_found(release):
+    def repeat(rows):
+        key = itemgetter("episode_id", "supervision_kind")
+        rows += [row | {"id": f"{row['id']}b"} for row in rows if key(row) == key(rows[0])]
+
+    edit_jsonl(release / POLICY, repeat)
+    mend(release)
+    assert "label.replay" in codes_after_sealing(release)
 
 
 def test_a_stale_digest_is_found(release):

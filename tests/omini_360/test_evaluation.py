@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import fields
@@ -8,13 +9,14 @@ import pytest
 
 import earmark
 from builders.omini_360.evaluation import score
+from builders.omini_360.evaluation import score
 from builders.omini_360.evaluation.geometry import Pose, Target
 from builders.omini_360.evaluation.messages import PolicyInput, build_messages
 from builders.omini_360.expert import follow
 from manifests.manifest import manifest_digest
 from schemas.omini_360 import layout
 from tests.omini_360.making import write_rows
-from tests.support import edit_jsonl, read_jsonl
+from tests.support import edit_json, edit_jsonl, read_jsonl
 
 
 @pytest.fixture
@@ -46,6 +48,16 @@ def test_the_shipped_scorer_needs_no_package_and_names_its_release(release, pred
     assert manifest_digest(release) in done.stdout
     assert "built by Earmark" in done.stdout
     assert not list(release.rglob("__pycache__"))
+
+
+def test_another_builders_rows_in_our_form_score_unofficially(release, predictions, tmp_path):
+    shutil.rmtree(release / "workspace")
+    edit_json(release / "provenance.json", lambda record: record.update(built_by="A lab"))
+    earmark.seal(release)
+    write_rows(file := tmp_path / "p.jsonl", predictions)
+    assert score.main([f"--root={release}", f"--predictions={file}", f"--output={tmp_path}"]) == 0
+    metrics = json.loads((tmp_path / "metrics.json").read_text())
+    assert (metrics["official"], metrics["macro_success_rate"]) == (False, 1)
 
 
 def test_submitting_at_once_scores_nothing(tiny, tmp_path):

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from .authorship import FOREIGN, listing_sha256, names_earmark
 from .console import InputError, first_few
 from .fields import Row, read_table
 from .files import sha256_file, stays_inside
 
 RECIPE = "dish-bench"
-LISTS = ("manifest.jsonl", "SHA256SUMS", "SHA256SUMS.txt")
 BASE = ""
 EXTENSION = "extensions/kw_asr_v1/"
 
@@ -43,7 +43,7 @@ class Snapshot:
 
     @property
     def is_foreign(self) -> bool:
-        return not _names_earmark(self.built_by)
+        return not names_earmark(self.built_by)
 
     def has(self, part: str, side: str, table: str) -> bool:
         """A listed file counts, so that half a download cannot pass for a smaller release."""
@@ -72,10 +72,9 @@ class Snapshot:
         return read_table(path)
 
     def identity(self) -> Identity:
-        lists = [self.root / name for name in LISTS if (self.root / name).is_file()]
-        digest, doubt = sha256_file(lists[0]) if lists else None, None
+        digest, doubt = listing_sha256(self.root), None
         if self.is_foreign:
-            doubt = "Earmark did not build this release, so its own scorer may differ"
+            doubt = FOREIGN
         elif not self._manifest.exists():
             doubt = "there is no manifest.jsonl"
         elif self.changed:
@@ -94,10 +93,6 @@ class Snapshot:
         built_by = provenance and provenance.get("built_by")
         if not provenance or not isinstance(built_by, str):
             return None
-        if _names_earmark(built_by) and provenance.get("recipe") != RECIPE:
+        if names_earmark(built_by) and provenance.get("recipe") != RECIPE:
             raise provenance.error(f"the recipe is not {RECIPE}")
         return built_by
-
-
-def _names_earmark(built_by: str | None) -> bool:
-    return (built_by or "").lower().split()[:1] == ["earmark"]

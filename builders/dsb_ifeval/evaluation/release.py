@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import audio
+from .authorship import FOREIGN, listing_sha256, names_earmark
 from .cases import Case, parse_case
 from .console import InputError
 from .fields import Fields, read_object, read_rows
@@ -12,8 +13,6 @@ from .files import read_bytes, sha256
 
 RECIPE = "dsb-ifeval"
 ROWS = "data/manifest.jsonl"
-LISTS = ("manifest.jsonl", "SHA256SUMS", "SHA256SUMS.txt")
-FOREIGN = "Earmark did not build this release, so its own scorer may differ"
 MAX_TABLE_BYTES = 256 * 2**20
 MAX_PROVENANCE_BYTES = 16 * 2**20
 
@@ -51,13 +50,11 @@ def _read_provenance(root: Path) -> Fields:
 
 def _identify(root: Path) -> Identity:
     rows_sha256 = sha256(read_bytes(root / ROWS, MAX_TABLE_BYTES))
-    manifest = root / "manifest.jsonl"
-    lists = [root / name for name in LISTS if (root / name).exists()]
-    digest = sha256(read_bytes(lists[0], MAX_TABLE_BYTES)) if lists else None
+    manifest, digest = root / "manifest.jsonl", listing_sha256(root)
     provenance = _read_provenance(root)
     stated = provenance.get("built_by")
     built_by = stated if isinstance(stated, str) else None
-    if (built_by or "").lower().split()[:1] != ["earmark"]:
+    if not names_earmark(built_by):
         return Identity(RECIPE, built_by, digest, rows_sha256, FOREIGN)
     provenance.choice("recipe", [RECIPE])
     doubt = None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .audio import MAX_RECORDING_S, Samples, read_audio, wav_bytes
+from .authorship import names_earmark
 from .cases import Case, parse_window
 from .console import InputError
 from .fields import read_object
@@ -126,7 +127,7 @@ class RunFolder:
         expected = case.window.shifted(record.turn2_onset_s)
         error_s = max(abs(a - b) for a, b in zip(expected, record.window, strict=True))
         # How other builders' runners place the window is unknown, so theirs is taken as given.
-        if release.identity.built_by is not None and error_s > TOLERANCE_S:
+        if names_earmark(release.identity.built_by) and error_s > TOLERANCE_S:
             raise InputError(
                 f"{path}: trigger_window_rec must be turn2_onset_s plus the case's window, "
                 f"{expected.start_s:.3f} to {expected.end_s:.3f} s; "

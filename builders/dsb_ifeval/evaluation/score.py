@@ -11,12 +11,13 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from .authorship import FOREIGN
 from .cases import Action
 from .chat import Chat
 from .console import InputError, between, first_few, note, run_command, show
 from .judge import Judged, judge_all, summarise
 from .metrics import PAPER_ACTIONS, adherence
-from .release import FOREIGN, Release, load_release
+from .release import Release, load_release
 from .report import Report, agents_of, write_report
 from .results import Result, score_case
 from .runs import AUDIO, RECORD, RunFolder

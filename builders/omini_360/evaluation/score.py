@@ -14,6 +14,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
 
+from .authorship import names_earmark
 from .console import InputError, first_few, run_command
 from .episodes import Outcome, play
 from .files import write_together
@@ -106,8 +107,8 @@ def _show(metrics: Metrics) -> None:
 
 
 def _run(root: Path, file: Path, output: Path, split: str, strict: bool) -> int:
-    official = not is_source_tree(root)
-    identity, cases = (read_release if official else read_source_tree)(root, split)
+    identity, cases = (read_source_tree if is_source_tree(root) else read_release)(root, split)
+    official = names_earmark(identity.built_by)
     predictions = read_predictions(file)
     if file.resolve() in {(output / n).resolve() for n in ("results.jsonl", "metrics.json")}:
         raise InputError(f"{file}: the results would replace it; choose another --output")

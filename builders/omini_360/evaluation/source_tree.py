@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from .authorship import listing_sha256, names_earmark
 from .console import InputError
-from .files import sha256_file
 from .geometry import Pose, Target
 from .inputs import Case, Identity, builder_of, read_values
 
-LISTS = ("manifest.jsonl", "SHA256SUMS", "SHA256SUMS.txt")
 STATIC = "datasets/omini_360_benchmark_v0_1"
 ANNOTATIONS = "datasets/hstar_full_test_v1"
 SOUND = "datasets/omini_sound_search_v1"
@@ -16,7 +15,7 @@ WIDTH_PX, HEIGHT_PX = 2048, 512
 
 
 def is_source_tree(root: Path) -> bool:
-    ours = builder_of(root).lower().split()[:1] == ["earmark"]
+    ours = names_earmark(builder_of(root))
     return not ours and any((root / name).is_dir() for name in ("datasets", "workspace"))
 
 
@@ -32,8 +31,7 @@ def read_source_tree(root: Path, split: str) -> tuple[Identity, list[Case]]:
         raise InputError(f"{root}: has no test episodes in {STATIC} or {SOUND}")
     if len({case.id for case in cases}) < len(cases):
         raise InputError(f"{root}: two test episodes have the same id; audit it")
-    lists = [root / name for name in LISTS if (root / name).is_file()]
-    return Identity("omini-360", builder_of(root), sha256_file(lists[0]) if lists else None), cases
+    return Identity("omini-360", builder_of(root), listing_sha256(root)), cases
 
 
 def _rows(root: Path, name: str) -> list[Any]:

@@ -35,7 +35,7 @@ def _asked(query: Query, directional: bool) -> str:
 
 def _told(answer: Answer, directional: bool) -> str:
     if isinstance(answer, str):
-        return f"“{answer}”" if answer else "Nothing: no human matches."
+        return f"“{answer}”" if answer else "Nothing: no single human matches."
     if not isinstance(answer, tuple):
         return f"{answer:.2f} m"
     if points := [_told(point, directional) for point in answer if isinstance(point, tuple)]:

@@ -1,0 +1,1 @@
+../../scoring/authorship.py
