@@ -2,8 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 XTTS_BIN := .venv-xtts/bin
 PINS := pyproject.toml constraints.txt
-# The tests start hundreds of processes, which should not each compile the source.
-PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q
+# The tests start hundreds of processes, which should not each compile the source or start threads.
+PYTEST := PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q
 FULL ?= results/full
 TENTH ?= results/tenth
 RELEASE ?= $(FULL)/releases/dsb-ifeval

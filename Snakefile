@@ -4,10 +4,12 @@ from snakemake.utils import min_version
 
 from builders.spine.recipe import recipe_folder
 from builders.spine.workflow import Build
+from manifests.collector import collect_seldom
 from manifests.pins import SOURCE_ROOT
 from schemas.recipes import RECIPES
 
 min_version("9.27")
+collect_seldom()
 
 build = Build.from_snakemake(config)
 

@@ -16,6 +16,7 @@ from manifests.manifest import manifest_digest
 from schemas.dsb_ifeval import Settings
 from schemas.dsb_ifeval.rows import MANIFEST, SCRIPTS
 from schemas.dsb_ifeval.spec import Action
+from tests.building import build_in_process
 from tests.dsb_ifeval.evaluation import scripted
 from tests.dsb_ifeval.own_spec import write_own_spec
 from tests.support import read_jsonl, run
@@ -39,7 +40,8 @@ def test_smoke_has_every_action_and_level(built):
     assert {case["level"] for case in cases} == {"L0", "L1", "L2", "L3", "L4a", "L4b"}
 
 
-def test_the_full_plan_meets_the_published_contract(shared_folder):
+def test_the_full_plan_meets_the_published_contract(shared_folder, monkeypatch):
+    monkeypatch.setattr("builders.speech.studio.PREFLIGHT_SCRIPTS", 0)  # all are still read
     config = resolve_config({"preset": "full", "speech.cache_dir": shared_folder / "speech-cache"})
     planned = plan(config.select(Settings))
     scripts = [script for task in planned.items for script in task.scripts]
@@ -86,7 +88,7 @@ def test_a_users_spec_builds_and_speaks_only_what_was_edited(tmp_path):
 
     before = takes()
     replace_in(spec / "scripts/librarian.yaml", b"cover was green", b"cover was yellow")
-    assert build_own(spec, tmp_path / "first").returncode == 0
+    build_in_process(RECIPE, {"out": tmp_path / "first", f"{RECIPE}.spec": spec})
     assert len(takes() - before) == 2  # that one part, by the preflight and by the render
     assert "yellow" in (first / SCRIPTS).read_text()
 

@@ -2,18 +2,14 @@
 
 import json
 from contextlib import contextmanager
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import soundfile
 from PIL import Image
 
-from builders.spine.configuration import resolve_config
-from builders.spine.jobs import run_job
-from builders.spine.workflow import Build
-from manifests.tables import write_model
 from schemas.omini_360 import MIN_CLIPS, layout
+from tests.building import build_in_process
 
 RECIPE = "omini-360"
 TINY = {
@@ -31,24 +27,7 @@ def few_clips():
 
 
 def build_here(out, options, **shared):
-    """Run the real stages in order, without Snakemake and its process for each."""
-    config = resolve_config({"preset": "smoke", "out": out, RECIPE: options} | shared)
-    build, file = Build(config), out / "work" / "config.json"
-    write_model(file, config)
-
-    def run(stage, receipt, *inputs):
-        run_job(stage, RECIPE, file, *(Path(p).resolve() for p in (receipt, *inputs)))
-
-    for receipt in build.prepared(RECIPE):
-        run("prepare", receipt)
-    run("plan", plan := build.plan(RECIPE))
-    for receipt in build.shards(RECIPE):
-        run("render", receipt, plan)
-    folder = build.release(RECIPE).removesuffix("release.json")
-    run("package", f"{folder}package.json", plan)
-    run("audit", f"{folder}audit.json", f"{folder}package.json")
-    run("release", f"{folder}release.json", f"{folder}audit.json", plan)
-    return out / "releases" / RECIPE
+    return build_in_process(RECIPE, {"preset": "smoke", "out": out, RECIPE: options} | shared)
 
 
 def write_rows(path, rows):
