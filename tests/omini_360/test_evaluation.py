@@ -9,7 +9,6 @@ import pytest
 
 import earmark
 from builders.omini_360.evaluation import score
-from builders.omini_360.evaluation import score
 from builders.omini_360.evaluation.geometry import Pose, Target
 from builders.omini_360.evaluation.messages import PolicyInput, build_messages
 from builders.omini_360.expert import follow
