@@ -51,6 +51,11 @@ def _nearest_key(location: Location, model: type[BaseModel]) -> str:
     keys = list(dotted_keys(model))
     names = {part for key in keys for part in key.split(".")}
     # List indices and the user's own mapping keys are no part of a model's keys.
-    parents = [str(step) for step in location[:-1] if step in names]
+    in_model = "".join(f"{step}." for step in location[:-1] if step in names)
+    as_typed = "".join(f"{step}." for step in location[:-1])
     elsewhere = [key for key in keys if key.endswith(f".{location[-1]}")]
-    return did_you_mean(".".join([*parents, str(location[-1])]), elsewhere or keys)
+    choices = (
+        as_typed + key.removeprefix(in_model) if key.startswith(in_model) else key
+        for key in elsewhere or keys
+    )
+    return did_you_mean(f"{as_typed}{location[-1]}", choices)

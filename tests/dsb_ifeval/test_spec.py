@@ -273,7 +273,7 @@ ROLES, PROBES, INSTRUCTIONS = "roles.yaml", "probes.yaml", "instructions.yaml"
 @pytest.mark.parametrize(
     ("name", "old", "new", "lines_above", "expected"),
     [
-        (ROLES, "persona: >-", "personna: >-", 0, "did you mean 'roles.persona'"),
+        (ROLES, "persona: >-", "personna: >-", 0, "did you mean 'roles.R1.persona'"),
         (ROLES, "action: INTERRUPT", "action: BUTT_IN", 0, "'TAKE_TURN'"),
         (ROLES, "  R8:", "  ../R8:", 0, "part of a file name"),
         (ROLES, "  C1:", "  C11:", 0, "no probe 'C11'; did you mean 'C1'"),
