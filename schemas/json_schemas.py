@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from schemas.config import FullConfig
 from schemas.provenance import ManifestRow, Provenance, Summary
 from schemas.recipes import RECIPES, recipe_module
+from schemas.upload_proof import UploadProof
 
 FOLDER = Path(__file__).with_name("json")
 COMMON: dict[str, type[BaseModel]] = {
@@ -15,6 +16,7 @@ COMMON: dict[str, type[BaseModel]] = {
     "provenance": Provenance,
     "summary": Summary,
 }
+NOT_SHIPPED: dict[str, type[BaseModel]] = {"config": FullConfig, "upload_proof": UploadProof}
 
 
 def schema_text(model: type[BaseModel]) -> str:
@@ -29,7 +31,7 @@ def release_schemas(recipe: str) -> dict[str, str]:
 
 
 def all_schemas() -> dict[str, str]:
-    models = COMMON | {"config": FullConfig}
+    models = COMMON | NOT_SHIPPED
     for recipe in RECIPES:
         rows = recipe_module("schemas", recipe).ROWS
         models |= {f"{recipe}.{name}": model for name, model in rows.items()}
