@@ -3,6 +3,7 @@
 Nothing here writes until `start` is called, so parsing and dry runs leave no trace.
 """
 
+import atexit
 import os
 import shlex
 import sys
@@ -49,7 +50,6 @@ class Build:
         self.config = config
         self.workspaces = {name: Workspace(config, name) for name in RECIPES}
         self._assemblies: dict[str, str] = {}
-        self._lock = ExitStack()
 
     @classmethod
     def from_snakemake(cls, values: Mapping[str, Any]) -> "Build":
@@ -137,9 +137,10 @@ class Build:
 
     def start(self) -> None:
         """Take the output folder until this process ends, and tell the jobs the config."""
-        work = self.config.out / "work"
+        work, lock = self.config.out / "work", ExitStack()
+        atexit.register(lock.close)  # any later, and the modules that it needs are gone
         with _without_traceback(work):
-            self._lock.enter_context(sole_builder(self.config.out))
+            lock.enter_context(sole_builder(self.config.out))
             write_model(work / "config.json", self.config)
             for workspace in self.workspaces.values():
                 recover(workspace.release, workspace.work)

@@ -34,3 +34,8 @@ def test_it_builds_in_a_folder_with_a_space_and_its_own_schemas(
     assert done.returncode == 0, done.stderr
     assert differences(folder / "results/smoke") == {}
     assert len(list(folder.glob("results/smoke/reports/*.html"))) == 4
+
+    # With flags for Snakemake its own output is shown, up to the interpreter's last words.
+    shown = [*build, "rir-bench-hard", "--out", "shown", "--", "--printshellcmds"]
+    done = subprocess.run(shown, cwd=folder, capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr
