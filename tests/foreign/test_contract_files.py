@@ -102,7 +102,11 @@ def test_a_misspelt_field_is_a_finding_that_names_the_nearest(folder, word):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("split_keys", "split_key", r"yaml:\d+: unknown key .*mean 'tables.clips.split_keys'"),
+        (
+            "split_keys",
+            "split_key",
+            r"yaml:\d+: unknown key .*did you mean 'tables.clips.split_keys'",
+        ),
         ("tables", "tabels", "did you mean 'tables'"),
         ("speaker: speakers", "speaker: speekers", "unknown table 'speekers'; did you mean"),
         ("id: speaker_id", "id: [speaker_id, name]", "write speakers.FIELD"),
