@@ -1,7 +1,7 @@
 """Prints the time, memory and disk of each stage of a finished build, as a Markdown table.
 
 With --against, it also compares with a build of a tenth of the size, and fails if a stage's time
-grows faster than its work, or a job's memory doubles.
+or a job's memory grows past the bounds below.
 """
 
 import argparse
