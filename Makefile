@@ -31,14 +31,14 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile builders earmark
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile earmark
 
 format: .venv/.installed-dev
 	$(BIN)/ruff format .
-	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt Snakefile builders earmark
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt Snakefile earmark
 
 schemas: install
-	$(BIN)/python -m schemas.json_schemas
+	$(BIN)/python -m earmark_builders.spine.json_schemas
 
 bench: bench-acoustics bench-verify
 

@@ -2,11 +2,9 @@
 
 from snakemake.utils import min_version
 
-from builders.spine.recipe import recipe_folder
-from builders.spine.workflow import Build
-from manifests.collector import collect_seldom
-from manifests.pins import SOURCE_ROOT
-from schemas.recipes import RECIPES
+from earmark.rules import RULES
+from earmark_builders.spine.workflow import Build
+from earmark_manifests.collector import collect_seldom
 
 min_version("9.27")
 collect_seldom()
@@ -14,14 +12,18 @@ collect_seldom()
 build = Build.from_snakemake(config)
 
 
-include: SOURCE_ROOT / "builders/spine/targets.smk"
-include: SOURCE_ROOT / "builders/spine/rules.smk"
-include: SOURCE_ROOT / "earmark/rules/delivery.smk"
+include: RULES / "targets.smk"
+include: RULES / "stages.smk"
+include: RULES / "delivery.smk"
 
 
-for recipe in RECIPES:
+for recipe in build.workspaces:
 
-    include: recipe_folder(recipe) / "rules.smk"
+    rule:
+        name:
+            recipe
+        input:
+            released(recipe),
 
 
 rule all:

@@ -22,17 +22,17 @@ import numpy as np
 import pyroomacoustics
 from numpy.typing import NDArray
 
-from builders.acoustics import reference
-from builders.acoustics.engines import finish, simulate
-from builders.acoustics.room import OCTAVE_BANDS_HZ, SPEED_OF_SOUND_M_S, Request, Shoebox
-from builders.rir_bench_hard.items import Simulation, Task
-from builders.rir_bench_hard.plan import plan
-from builders.rir_bench_hard.recipe import RenderSettings
-from builders.rir_bench_hard.render import render
-from builders.spine.configuration import resolve_config
-from manifests.progress import track
-from schemas.acoustics import AcousticsOptions
-from schemas.rir_bench_hard import Settings
+from earmark_builders.acoustics import reference
+from earmark_builders.acoustics.engines import finish, simulate
+from earmark_builders.acoustics.room import OCTAVE_BANDS_HZ, SPEED_OF_SOUND_M_S, Request, Shoebox
+from earmark_builders.spine.configuration import resolve_config
+from earmark_manifests.progress import track
+from earmark_recipes.rir_bench_hard.build.builder import RenderSettings
+from earmark_recipes.rir_bench_hard.build.items import Simulation, Task
+from earmark_recipes.rir_bench_hard.build.plan import plan
+from earmark_recipes.rir_bench_hard.build.render import render
+from earmark_recipes.rir_bench_hard.schema import Settings
+from earmark_schemas.acoustics import AcousticsOptions
 
 T = TypeVar("T")
 BAND_TILT = (0.7, 0.8, 0.9, 1.0, 1.1, 1.2, 1.3)  # of the loss at each reflection

@@ -16,10 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special, stats
 
-from builders.dish_bench.evaluation.bootstrap import Floats
-from builders.dish_bench.evaluation.console import InputError, run_command
-from builders.dish_bench.evaluation.snapshot import BASE, EXTENSION, Snapshot
-from builders.dish_bench.evaluation.words import words
+from earmark_recipes.dish_bench.score.bootstrap import Floats
+from earmark_recipes.dish_bench.score.console import InputError, run_command
+from earmark_recipes.dish_bench.score.snapshot import BASE, EXTENSION, Snapshot
+from earmark_recipes.dish_bench.score.words import words
 
 FOLDS = 5
 RESAMPLES = 1000

@@ -21,7 +21,7 @@ from scipy.signal import resample_poly
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
 from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
 
-from manifests.progress import track
+from earmark_manifests.progress import track
 
 WHISPER = "openai/whisper-base"
 RATE_HZ = 16_000

@@ -10,9 +10,9 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from builders.spine.usage import SUFFIX, Usage
-from manifests.tables import read_model
-from schemas.recipes import RECIPES
+from earmark_builders.spine.usage import SUFFIX, Usage
+from earmark_manifests.tables import read_model
+from earmark_schemas.recipe import registry
 
 STAGES = ("prepare", "plan", "render", "package", "audit", "extend", "release")
 MAX_MEMORY_GROWTH = 2.0
@@ -29,7 +29,7 @@ class Stage(NamedTuple):
 
 def read_stages(out: Path) -> dict[tuple[str, str], Stage]:
     jobs: dict[tuple[str, str], list[Usage]] = defaultdict(list)
-    for recipe in RECIPES:
+    for recipe in registry().recipes:
         for file in (out / "work" / recipe).rglob(f"*{SUFFIX}"):
             jobs[recipe, file.name.removesuffix(SUFFIX)].append(read_model(file, Usage))
     if not jobs:
@@ -42,7 +42,7 @@ def read_stages(out: Path) -> dict[tuple[str, str], Stage]:
             max(job.peak_mb for job in used),
             sum(job.written_mb for job in used),
         )
-        for recipe in RECIPES
+        for recipe in registry().recipes
         for stage in STAGES
         if (used := jobs.get((recipe, stage)))
     }

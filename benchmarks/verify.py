@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from manifests.manifest import read_manifest, seal
+from earmark_manifests.manifest import read_manifest, seal
 
 BIN = Path(sys.executable).parent
 ROUNDS = 3

@@ -6,23 +6,22 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from audit.auditor import read_provenance
-from audit.authorship import PROVENANCE
-from audit.diff.contents import describe_change
-from audit.diff.rows import read_table
-from audit.findings import Check, Report
-from audit.snapshot import Comparison, check_bytes, require_listing
-from builders.spine import replay
-from builders.spine.recipe import Item
-from builders.spine.stages.render import load_renderer
-from builders.spine.workspace import Workspace
 from earmark.runner import run_workflow
-from manifests.hashing import digest_file
-from manifests.manifest import manifest_digest
-from manifests.progress import track
-from manifests.tree import list_files
-from schemas.errors import InputError
-from schemas.provenance import Provenance
+from earmark_audit.auditor import read_provenance
+from earmark_audit.authorship import PROVENANCE
+from earmark_audit.diff.contents import describe_change
+from earmark_audit.diff.rows import read_table
+from earmark_audit.snapshot import Comparison, check_bytes, require_listing
+from earmark_builders.spine import replay
+from earmark_builders.spine.builder import Item
+from earmark_builders.spine.workspace import Workspace
+from earmark_manifests.hashing import digest_file
+from earmark_manifests.manifest import manifest_digest
+from earmark_manifests.progress import track
+from earmark_manifests.tree import list_files
+from earmark_schemas.errors import InputError
+from earmark_schemas.findings import Check, Report
+from earmark_schemas.provenance import Provenance
 
 MIN_SAMPLE = 20
 _LACKING = "is part of the rebuild, but not of the release"
@@ -61,14 +60,14 @@ def _compare_items(
     workspace: Workspace, items: Sequence[Item], held: Comparison, report: Report
 ) -> None:
     report.declare(["bytes.reproduced", "label.reproduced"])
-    renderer, files = load_renderer(workspace), replay.sample_folder(workspace)
+    builder, files = workspace.builder, workspace.work / "sample"
     tables = cache(lambda path: read_table(report.root / path))
-    results = renderer.render(workspace.render_settings, items, files)
+    results = builder.render(workspace.render_settings, items, files, *workspace.prepared_files)
     for result in track(results, "Rebuilding", len(items)):
         for path in list_files(files) if files.exists() else ():
             _compare_file(report.root, files, path, held, report["bytes.reproduced"])
         shutil.rmtree(files, ignore_errors=True)
-        for path, row in renderer.rows(result):
+        for path, row in builder.rows(result):
             with report["label.reproduced"].reading(path):
                 if path not in held.readable:
                     raise InputError(_LACKING)

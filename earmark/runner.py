@@ -12,21 +12,15 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from builders.spine.jobs import INPUT_ERROR_PREFIX, MESSAGE_PREFIX
-from builders.spine.workspace import Workspace
-from manifests.pins import SOURCE_ROOT
-from schemas.config import Config
-from schemas.errors import EarmarkError, InputError, as_message
+from earmark.rules import workflow_folder
+from earmark_builders.spine.jobs import INPUT_ERROR_PREFIX, MESSAGE_PREFIX
+from earmark_builders.spine.workspace import Workspace
+from earmark_schemas.config import Config
+from earmark_schemas.errors import EarmarkError, InputError, as_message
 
 _STEPS = re.compile(r"(\d+) of (\d+) steps")
 _PREFIX = re.compile(f"^{MESSAGE_PREFIX}(error: |failed: )?")
 _LOG_TAIL_LINES = 15
-
-
-def workflow_folder() -> Path:
-    """A wheel carries the Snakefile and the profiles inside a package."""
-    packaged = SOURCE_ROOT / "builders" / "workflow"
-    return packaged if packaged.is_dir() else SOURCE_ROOT
 
 
 def run_workflow(

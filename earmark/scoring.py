@@ -6,14 +6,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from audit.auditor import read_provenance
-from audit.authorship import PROVENANCE, earmark_trace
-from audit.findings import Report
-from audit.foreign.folder import Folder, open_snapshot
-from audit.foreign.layouts import recognise
-from audit.snapshot import verify
-from builders.spine.recipe import load_recipe
-from schemas.errors import EarmarkError, InputError, first_few, printable
+from earmark_audit.auditor import read_provenance
+from earmark_audit.authorship import PROVENANCE, earmark_trace
+from earmark_audit.foreign.folder import Folder, open_snapshot
+from earmark_audit.foreign.layouts import recognise
+from earmark_audit.snapshot import verify
+from earmark_schemas.errors import EarmarkError, InputError, first_few, printable
+from earmark_schemas.findings import Report
+from earmark_schemas.recipe import find_recipe
 
 _SCORER_NAME = re.compile(r"(?:.*/)?(?:score|evaluate|eval)[^/]*\.py")
 
@@ -26,16 +26,16 @@ def score_release(
             message = f"has no {PROVENANCE}, though {trace} shows that Earmark built it"
             raise InputError(f"{message}; download it again", root)
         _require_intact(verify(root, partial=True))
-        scorer = load_recipe(read_provenance(root).recipe).score
-        return scorer(root, predictions, output, strict, scorer_args)
+        scorer = find_recipe(read_provenance(root).recipe).load("scorer")
+        return int(scorer(root, predictions, output, strict, scorer_args))
 
     recipe = recognise(root).recipe
     folder = open_snapshot(Report(root), partial=True)
     _require_intact(folder.report)
-    status = load_recipe(recipe).score(root, predictions, output, strict, scorer_args)
+    status = find_recipe(recipe).load("scorer")(root, predictions, output, strict, scorer_args)
     advice = _own_scorer(recipe, folder, predictions, output)
     print(printable(advice), file=sys.stderr if status else sys.stdout)
-    return status
+    return int(status)
 
 
 def _require_intact(report: Report) -> None:

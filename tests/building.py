@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from builders.spine.configuration import resolve_config
-from builders.spine.jobs import run_job
-from builders.spine.workflow import Build
-from manifests.tables import write_model
+from earmark_audit.auditor import audit_payload
+from earmark_builders.spine.configuration import resolve_config
+from earmark_builders.spine.jobs import run_job
+from earmark_builders.spine.workflow import Build
+from earmark_manifests.tables import write_model
 
 
 def build_in_process(recipe, settings):
@@ -13,12 +14,14 @@ def build_in_process(recipe, settings):
     build, file = Build(config), config.out / "work" / "config.json"
     write_model(file, config)
 
-    def run(stage, receipt, *inputs):
-        run_job(stage, recipe, file, *(Path(path).resolve() for path in (receipt, *inputs)))
+    def run(stage, receipt, *inputs, **handed):
+        run_job(
+            stage, recipe, file, *(Path(path).resolve() for path in (receipt, *inputs)), **handed
+        )
         return receipt
 
     def audit(package):
-        return run("audit", package.with_name("audit.json"), package)
+        return run("audit", package.with_name("audit.json"), package, gate=audit_payload)
 
     for receipt in build.prepared(recipe):
         run("prepare", receipt)

@@ -1,3 +1,4 @@
+import os
 import shutil
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -7,8 +8,8 @@ import pytest
 from hypothesis import settings
 
 import earmark
-from manifests.files import locked
-from manifests.hashing import digest_of
+from earmark_manifests.files import locked
+from earmark_manifests.hashing import digest_of
 from tests.building import build_in_process
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -38,14 +39,16 @@ def built(shared_folder):
     """Return a function that builds a smoke release, once for all tests. Do not change it.
 
     Each recipe's own goes through Snakemake; one with other `settings` is spared its start-up.
+    EARMARK_TEST_BUILDS names a folder that keeps them between runs, until you empty it.
     """
+    folder = Path(os.environ.get("EARMARK_TEST_BUILDS") or shared_folder)
 
     def release(recipe, settings=None):
-        out = shared_folder / f"{recipe}-{digest_of(str(settings))[:8]}"
-        with locked(shared_folder / f"{out.name}.lock"):
+        out = folder / f"{recipe}-{digest_of(str(settings))[:8]}"
+        with locked(folder / f"{out.name}.lock"):
             if not (out / "releases" / recipe).exists():
                 common = {"preset": "smoke", "recipes": [recipe], "out": out, "report": False}
-                common["speech.cache_dir"] = shared_folder / "speech-cache"
+                common["speech.cache_dir"] = folder / "speech-cache"
                 if settings:
                     # A new process, so that nothing which the asking test has patched counts.
                     with ProcessPoolExecutor(1, get_context("spawn")) as pool:

@@ -3,8 +3,8 @@
 import soundfile
 
 import earmark
-from manifests.hashing import digest_file
-from manifests.manifest import REPORT, payload_digest, seal
+from earmark_manifests.hashing import digest_file
+from earmark_manifests.manifest import REPORT, payload_digest, seal
 from tests.support import edit_json
 
 

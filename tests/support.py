@@ -4,11 +4,23 @@ import json
 import os
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import earmark
 
 ROOT = Path(__file__).parents[1]
+PACKAGES = [ROOT / "earmark", *sorted(ROOT.glob("[a-z]*/earmark_*/"))]
+MANUAL = [ROOT / "README.md", *sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("recipes/*/*/*.md")])]
+RECIPES = ("rir-bench-hard", "dish-bench", "dsb-ifeval", "omini-360")
+
+
+def recipe_folder(recipe):
+    return ROOT / "recipes/earmark_recipes" / recipe.replace("-", "_")
+
+
+def recipe_module(recipe, part):
+    return import_module(f"earmark_recipes.{recipe.replace('-', '_')}.{part}")
 
 
 def run(program, *arguments, cwd=None, env=None):

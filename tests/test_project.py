@@ -8,22 +8,23 @@ import tomllib
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from schemas.json_schemas import FOLDER, all_schemas
-from tests.support import ROOT
+from earmark_builders.spine.json_schemas import committed_schemas
+from tests.support import MANUAL, PACKAGES, ROOT
 
-PACKAGES = ("earmark", "builders", "audit", "manifests", "schemas")
-SHIPPED = {"evaluation", "scoring"}
-SOURCES = [path for package in PACKAGES for path in (ROOT / package).rglob("*.py")]
+SHIPPED = {"score", "scoring"}
+SOURCES = [path for package in PACKAGES for path in package.rglob("*.py")]
 
 
 def test_the_committed_json_schemas_are_current():
-    committed = {path.name: path.read_text() for path in FOLDER.iterdir()}
-    assert committed == all_schemas(), "run `make schemas`"
+    committed = {
+        p: p.read_text() for p in ROOT.glob("[a-z]*/**/*.schema.json") if "results" not in p.parts
+    }
+    assert committed == committed_schemas(), "run `make schemas`"
 
 
 def test_no_module_beside_a_rules_file_shadows_another():
     """Snakemake puts those folders on the path."""
-    folders = {path.parent for path in (ROOT / "builders").rglob("*.smk")}
+    folders = {path.parent for path in (ROOT / "earmark").rglob("*.smk")}
     names = {p.stem for folder in folders for p in folder.iterdir() if p.suffix in (".py", "")}
     shadowed = {
         n
@@ -35,7 +36,7 @@ def test_no_module_beside_a_rules_file_shadows_another():
 
 def test_one_module_imports_hashlib_apart_from_shipped_code():
     users = [p for p in SOURCES if "import hashlib" in p.read_text() and not SHIPPED & {*p.parts}]
-    assert users == [ROOT / "manifests/hashing.py"]
+    assert users == [ROOT / "manifests/earmark_manifests/hashing.py"]
 
 
 def test_constraints_pin_every_dependency_by_name_and_version_alone():
@@ -48,6 +49,6 @@ def test_constraints_pin_every_dependency_by_name_and_version_alone():
 
 
 def test_links_in_the_manual_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in MANUAL:
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"

@@ -11,7 +11,7 @@ from huggingface_hub import constants, get_session, get_token
 from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
 from huggingface_hub.utils import httpx, parse_ratelimit_headers  # type: ignore[attr-defined]
 
-from schemas.errors import EarmarkError, printable
+from earmark_schemas.errors import EarmarkError, printable
 
 T = TypeVar("T")
 ATTEMPTS = 5

@@ -5,17 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from audit.auditor import audit_release, read_provenance
-from audit.authorship import PROVENANCE
-from audit.contracts import PUBLISHED
 from earmark.hub.trees import Tree, without_litter
-from manifests.hashing import hash_file
-from manifests.listings import Listed
-from manifests.manifest import MANIFEST, manifest_digest, read_manifest
-from manifests.threads import map_files
-from manifests.tree import fingerprint, list_files
-from schemas.errors import EarmarkError, GateError, InputError, first_few
-from schemas.provenance import Provenance
+from earmark_audit.auditor import audit_release, read_provenance
+from earmark_audit.authorship import PROVENANCE
+from earmark_audit.contracts import PUBLISHED
+from earmark_manifests.hashing import hash_file
+from earmark_manifests.listings import Listed
+from earmark_manifests.manifest import MANIFEST, manifest_digest, read_manifest
+from earmark_manifests.threads import map_files
+from earmark_manifests.tree import fingerprint, list_files
+from earmark_schemas.errors import EarmarkError, GateError, InputError, first_few
+from earmark_schemas.provenance import Provenance
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from huggingface_hub.errors import HfHubHTTPError
 from earmark.hub.calls import call
 from earmark.hub.candidate import Candidate, changed_since_audit
 from earmark.hub.repository import DATASET, Repository
-from schemas.errors import GateError, first_few
+from earmark_schemas.errors import GateError, first_few
 
 Operation = CommitOperationAdd | CommitOperationDelete
 FILES_A_COMMIT = 250

@@ -9,7 +9,7 @@ from earmark.hub.pull_request import PullRequest, find_or_open
 from earmark.hub.repository import MAIN, Repository
 from earmark.hub.survey import Survey
 from earmark.hub.trees import changes_between, lacking
-from schemas.errors import EarmarkError, GateError, first_few, printable
+from earmark_schemas.errors import EarmarkError, GateError, first_few, printable
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from builders.spine.licenses import combined_license
 from earmark.hub.candidate import Candidate
-from manifests.documents import read_card_header
-from schemas.errors import GateError, InputError, first_few
-from schemas.provenance import InputRecord, ModelRecord, Provenance
+from earmark_builders.spine.licenses import combined_license
+from earmark_manifests.documents import read_card_header
+from earmark_schemas.errors import GateError, InputError, first_few
+from earmark_schemas.provenance import InputRecord, ModelRecord, Provenance
 
 _UNSETTLED = ("unknown", "other")
 

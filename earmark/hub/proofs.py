@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 
 from earmark.hub.candidate import Candidate
-from manifests.json_files import write_json
-from manifests.origin import cache_folder
-from schemas.errors import InputError
-from schemas.upload_proof import UploadProof
+from earmark_manifests.json_files import write_json
+from earmark_manifests.origin import cache_folder
+from earmark_schemas.errors import InputError
+from earmark_schemas.upload_proof import UploadProof
 
 
 def proof_folder(release: Path, given: Path | None) -> Path:

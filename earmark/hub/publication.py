@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from schemas.errors import first_few, printable
+from earmark_schemas.errors import first_few, printable
 
 _PATHS_SHOWN = 20
 

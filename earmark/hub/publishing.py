@@ -13,8 +13,8 @@ from earmark.hub.publication import Publication
 from earmark.hub.repository import DATASET, Repository
 from earmark.hub.survey import Survey, survey_main
 from earmark.hub.tags import is_tagged, put_tag, require_tag_name, tag_for_replaced
-from manifests.origin import parse_address
-from schemas.errors import EarmarkError, InputError
+from earmark_manifests.origin import parse_address
+from earmark_schemas.errors import EarmarkError, InputError
 
 __all__ = ["Publication", "Request", "publish_release"]
 

@@ -7,7 +7,7 @@ from huggingface_hub import Discussion
 
 from earmark.hub.calls import call
 from earmark.hub.repository import DATASET, Repository
-from schemas.errors import EarmarkError, GateError
+from earmark_schemas.errors import EarmarkError, GateError
 
 _LIVE = ("draft", "open")
 _DESCRIPTION = (

@@ -5,16 +5,16 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from audit import snapshot
-from audit.findings import Report
 from earmark.hub.repository import MAIN, Repository
 from earmark.hub.trees import Tree
-from manifests.hashing import digest_of, sha256_file
-from manifests.listings import LISTING_NAMES, Listed, Listing, find_listing, read_listing
-from manifests.origin import Address, downloaded_commit
-from manifests.threads import map_files
-from manifests.tree import list_files
-from schemas.errors import InputError
+from earmark_audit import snapshot
+from earmark_manifests.hashing import digest_of, sha256_file
+from earmark_manifests.listings import LISTING_NAMES, Listed, Listing, find_listing, read_listing
+from earmark_manifests.origin import Address, downloaded_commit
+from earmark_manifests.threads import map_files
+from earmark_manifests.tree import list_files
+from earmark_schemas.errors import InputError
+from earmark_schemas.findings import Report
 
 
 def verify_remote(address: Address, *, quick: bool, partial: bool, strict: bool) -> Report:

@@ -20,8 +20,8 @@ from huggingface_hub.utils import (  # type: ignore[attr-defined]
 
 from earmark.hub.calls import LOG_IN, call
 from earmark.hub.trees import Tree, without_litter
-from manifests.listings import Listed
-from schemas.errors import EarmarkError, InputError
+from earmark_manifests.listings import Listed
+from earmark_schemas.errors import EarmarkError, InputError
 
 T = TypeVar("T")
 MAIN = "main"

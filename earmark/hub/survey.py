@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from audit.authorship import PROVENANCE
 from earmark.hub.candidate import Candidate
 from earmark.hub.repository import Head, Repository
 from earmark.hub.trees import Changes, Tree, changes_between, require_storable, same_content
-from manifests.json_files import read_json
-from manifests.listings import read_listing
-from manifests.manifest import MANIFEST
-from schemas.errors import GateError, InputError, first_few, printable
+from earmark_audit.authorship import PROVENANCE
+from earmark_manifests.json_files import read_json
+from earmark_manifests.listings import read_listing
+from earmark_manifests.manifest import MANIFEST
+from earmark_schemas.errors import GateError, InputError, first_few, printable
 
 
 @dataclass(frozen=True)

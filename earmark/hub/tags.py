@@ -5,8 +5,8 @@ import re
 from earmark.hub.calls import call
 from earmark.hub.repository import DATASET, MAIN, Repository
 from earmark.hub.trees import Tree, lacking, same_content
-from manifests.manifest import MANIFEST
-from schemas.errors import GateError, InputError
+from earmark_manifests.manifest import MANIFEST
+from earmark_schemas.errors import GateError, InputError
 
 _NAME = re.compile(r"\w[\w+-]*(\.[\w+-]+)*", re.ASCII)
 _RESERVED = re.compile(rf"{MAIN}|HEAD|[0-9a-f]{{40}}|.*\.lock")

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from manifests.listings import Listed
-from manifests.manifest import MANIFEST
-from manifests.tree import is_litter
-from schemas.errors import EarmarkError, first_few
+from earmark_manifests.listings import Listed
+from earmark_manifests.manifest import MANIFEST
+from earmark_manifests.tree import is_litter
+from earmark_schemas.errors import EarmarkError, first_few
 
 Tree = Mapping[str, Listed]
 """By path. A file on the Hub has `sha256` if it is in LFS, or else `git_blob`; ours have both."""

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from earmark.page.parts import Gap, Item, Picture, attempt
-from earmark.page.recipes import showcase_of
-from earmark.page.verified import VerifiedRelease
-from manifests.manifest import MANIFEST, manifest_digest
-from schemas.errors import InputError
-from schemas.provenance import Provenance, Summary
-from schemas.recipes import RECIPES
+from earmark_audit.page import Showcase
+from earmark_audit.page.parts import Gap, Item, Picture, attempt
+from earmark_audit.page.verified import VerifiedRelease
+from earmark_manifests.manifest import MANIFEST, manifest_digest
+from earmark_schemas.errors import InputError
+from earmark_schemas.provenance import Provenance, Summary
+from earmark_schemas.recipe import registry
 
 
 @dataclass
@@ -42,9 +42,10 @@ def gather_contents(root: Path, inputs: Mapping[str, Path]) -> Contents:
     return contents
 
 
-def _fill(contents: Contents, release: VerifiedRelease, recipe: str) -> None:
-    contents.title = recipe
-    showcase = showcase_of(recipe) if recipe in RECIPES else None
+def _fill(contents: Contents, release: VerifiedRelease, name: str) -> None:
+    recipe = registry().recipes.get(name)
+    contents.title, contents.about = (recipe.title, recipe.summary) if recipe else (name, "")
+    showcase: Showcase | None = recipe.load("page") if recipe and recipe.page else None
     summary = attempt("Counts", release.record, "summary.json", Summary)
     if isinstance(summary, Gap):
         contents.gaps.append(summary)
@@ -57,7 +58,6 @@ def _fill(contents: Contents, release: VerifiedRelease, recipe: str) -> None:
     contents.headline.append((size, f"in {len(release.listed):,} files"))
 
     if showcase:
-        contents.title, contents.about = showcase.TITLE, showcase.ABOUT
         charts = attempt("Distributions", showcase.distributions, release)
         items = attempt("Items", showcase.items, release)
         contents.distributions = [charts] if isinstance(charts, Gap) else charts

@@ -8,11 +8,11 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from audit.findings import Check, Report
 from earmark.page.contents import Contents
-from earmark.page.parts import Gap, Media
-from manifests.hashing import sha256_file
-from schemas.errors import printable
+from earmark_audit.page.parts import Gap, Media
+from earmark_manifests.hashing import sha256_file
+from earmark_schemas.errors import printable
+from earmark_schemas.findings import Check, Report
 
 TEMPLATES = Path(__file__).with_name("templates")
 MAX_TEXT_CHARACTERS = 1000

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, NonNegativeInt
 
-from audit.findings import Check, Finding, Report, Status
-from audit.snapshot import STALE_REPORT, check_bytes, require_listing
-from earmark.page.verified import VerifiedRelease
-from manifests.manifest import REPORT, payload_digest
-from schemas.errors import InputError
+from earmark_audit.page.verified import VerifiedRelease
+from earmark_audit.snapshot import STALE_REPORT, check_bytes, require_listing
+from earmark_manifests.manifest import REPORT, payload_digest
+from earmark_schemas.errors import InputError
+from earmark_schemas.findings import Check, Finding, Report, Status
 
 
 class StoredCheck(BaseModel):

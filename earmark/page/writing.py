@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from audit.findings import Report
 from earmark.page.contents import gather_contents
 from earmark.page.markup import render_page
 from earmark.page.stored import recall_audit
-from manifests.files import write_text
-from schemas.errors import InputError
+from earmark_manifests.files import write_text
+from earmark_schemas.errors import InputError
+from earmark_schemas.findings import Report
 
 
 def write_page(root: Path, output: Path, inputs: Mapping[str, Path], stored_audit: bool) -> Report:
@@ -22,7 +22,7 @@ def write_page(root: Path, output: Path, inputs: Mapping[str, Path], stored_audi
     if stored_audit:
         report = recall_audit(root)
     else:
-        from audit.auditor import audit_release
+        from earmark_audit.auditor import audit_release
 
         report = audit_release(root, inputs, None, False)
     contents = gather_contents(root, inputs)

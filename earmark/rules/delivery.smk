@@ -1,6 +1,6 @@
 # What follows a release. These rules run the command line, as a user would.
 
-from builders.spine.needs import PUBLISH
+from earmark_builders.spine.needs import PUBLISH
 
 
 rule page:
@@ -16,7 +16,9 @@ rule page:
     params:
         release=lambda wildcards: build.release_arguments(wildcards.recipe),
     shell:
-        build.front_door("report {params.release:q} --output {output:q} --stored-audit > {log:q}")
+        build.earmark_command(
+            "report {params.release:q} --output {output:q} --stored-audit > {log:q}"
+        )
 
 
 # It has no output, so it always runs: only the Hub knows whether there is something to do. It runs

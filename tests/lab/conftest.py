@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 import earmark
-from manifests.files import locked
-from schemas.recipes import RECIPES
+from earmark_manifests.files import locked
+from tests.support import RECIPES
 
 
 @pytest.fixture(scope="session")

@@ -10,10 +10,9 @@ from random import Random
 import pytest
 
 import earmark
-from manifests.manifest import manifest_digest
-from schemas.recipes import RECIPES
-from tests.spine.small_disk import build_on_small_disk, can_mount
-from tests.support import run
+from earmark_manifests.manifest import manifest_digest
+from tests.builders.spine.small_disk import build_on_small_disk, can_mount
+from tests.support import RECIPES, run
 
 KILLS = 20
 

@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 import earmark
-from schemas.recipes import RECIPES
 from tests.forgery import alter_one_sample
+from tests.support import RECIPES
 
 
 @pytest.mark.parametrize("recipe", RECIPES)

@@ -17,10 +17,9 @@ from pyarrow import parquet
 
 import earmark
 from earmark.cli import app
-from schemas.recipes import RECIPES
-from tests.dish_bench.cases import BASE
-from tests.hub.server import LoopbackHub
-from tests.support import ROOT, edit_jsonl, read_jsonl
+from tests.earmark.hub.server import LoopbackHub
+from tests.recipes.dish_bench.cases import BASE
+from tests.support import MANUAL, RECIPES, ROOT, edit_jsonl, read_jsonl, recipe_folder
 
 PRELUDE = """
 set -eu
@@ -42,7 +41,7 @@ def examples(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-PAGES = [p for p in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if examples(p, "sh")]
+PAGES = [p for p in MANUAL if examples(p, "sh")]
 
 
 def write_rows(file, rows):
@@ -98,10 +97,10 @@ def furnish_for_other_snapshots(folder, built, page):
     write_rows(data / "test.jsonl", clips[4:])
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: f"{page.parent.name}-{page.stem}")
 def test_the_commands_of_a_page_run(page, built, tmp_path):
     (folder := tmp_path / "checkout").mkdir()
-    furnish(folder, built, next((r for r in RECIPES if page.stem.startswith(r)), SMALLEST))
+    furnish(folder, built, next((r for r in RECIPES if page.parent == recipe_folder(r)), SMALLEST))
     if page.stem == "other-snapshots":
         furnish_for_other_snapshots(folder, built, page)
     script = PRELUDE + "".join(examples(page, "sh"))

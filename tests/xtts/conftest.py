@@ -13,7 +13,7 @@ from TTS.tts.configs.xtts_config import XttsArgs, XttsConfig
 from TTS.tts.layers.xtts.tokenizer import VoiceBpeTokenizer
 from TTS.tts.models import xtts
 
-from builders.speech.xtts_voice import DEFAULT_SPEAKERS
+from earmark_builders.speech.xtts_voice import DEFAULT_SPEAKERS
 
 WIDTH = 64
 

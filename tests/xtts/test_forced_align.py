@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 import torch
 
-from builders.speech.editing import aligned, finish
-from builders.speech.engines import Utterance
-from builders.speech.normalise import normalise
-from builders.speech.recorded import RecordingAligner, choose_aligner
-from builders.speech.studio import Studio
-from schemas.errors import InputError
-from schemas.speech import SpeechOptions, TakeLimits
-from tests.speech.listening import boundary_errors_s, librispeech
+from earmark_builders.speech.editing import aligned, finish
+from earmark_builders.speech.engines import Utterance
+from earmark_builders.speech.normalise import normalise
+from earmark_builders.speech.recorded import RecordingAligner, choose_aligner
+from earmark_builders.speech.studio import Studio
+from earmark_schemas.errors import InputError
+from earmark_schemas.speech import SpeechOptions, TakeLimits
+from tests.builders.speech.listening import boundary_errors_s, librispeech
 
 WAV2VEC2 = SpeechOptions(aligner="wav2vec2")
 

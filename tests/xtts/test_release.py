@@ -1,7 +1,7 @@
 import json
 
 import earmark
-from tests.dsb_ifeval.own_spec import write_own_spec
+from tests.recipes.dsb_ifeval.own_spec import write_own_spec
 
 
 def test_a_release_builds_through_xtts_and_mms_fa(tiny_speech_config, tmp_path):

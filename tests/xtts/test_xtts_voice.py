@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 import torch
 
-from builders.speech.studio import Studio
-from manifests.hashing import digest_bytes, sha256_file
-from manifests.wav import write_wav
-from schemas.errors import GateError, InputError
-from schemas.speech import SpeechOptions
+from earmark_builders.speech.studio import Studio
+from earmark_manifests.hashing import digest_bytes, sha256_file
+from earmark_manifests.wav import write_wav
+from earmark_schemas.errors import GateError, InputError
+from earmark_schemas.speech import SpeechOptions
 
 TEXT = "I took 50 mg at 3:30 — that was all. Is that too much, Dr. Lee?"
 
@@ -50,8 +50,8 @@ def test_seed_and_speaker_decide_the_bytes_and_torch_is_left_alone(make_studio):
 def test_another_process_makes_the_same_bytes(make_studio, tiny_speech_config, tmp_path):
     program = (
         "import pathlib, sys\n"
-        "from builders.speech.studio import Studio, SpeechOptions\n"
-        "from manifests.hashing import digest_bytes\n"
+        "from earmark_builders.speech.studio import Studio, SpeechOptions\n"
+        "from earmark_manifests.hashing import digest_bytes\n"
         "options = SpeechOptions.model_validate_json(sys.argv[1])\n"
         "studio = Studio(options, pathlib.Path(sys.argv[2]))\n"
         "take = studio.take(sys.argv[3], 'Ana Florence', 1, rate_hz=24000, label='s')\n"

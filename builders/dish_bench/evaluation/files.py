@@ -1,1 +1,0 @@
-../../scoring/files.py

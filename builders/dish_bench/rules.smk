@@ -1,5 +1,0 @@
-rule dish_bench:
-    name:
-        "dish-bench"
-    input:
-        released("dish-bench"),

@@ -1,1 +1,0 @@
-../../scoring/console.py

@@ -1,1 +1,0 @@
-../../scoring/launch.py

@@ -1,5 +1,0 @@
-rule dsb_ifeval:
-    name:
-        "dsb-ifeval"
-    input:
-        released("dsb-ifeval"),

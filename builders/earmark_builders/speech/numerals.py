@@ -1,0 +1,80 @@
+"""Numbers as words. Each function returns words separated by spaces."""
+
+import re
+
+from num2words import num2words
+
+from earmark_builders.speech.lexicon import CURRENCIES, MONTHS
+
+MAX_CARDINAL_DIGITS = 15
+
+
+def _spell(value: int, form: str) -> str:
+    words = re.findall("[a-z]+", num2words(value, lang="en", to=form))
+    return " ".join(word for word in words if word != "and")
+
+
+def digits(text: str) -> str:
+    return " ".join(_spell(int(digit), "cardinal") for digit in text if digit.isdigit())
+
+
+def number(text: str) -> str:
+    """Say a quantity such as "1,200.05" or ".5"."""
+    whole, _, decimals = text.replace(",", "").partition(".")
+    if len(whole) > MAX_CARDINAL_DIGITS or re.match(r"0\d", whole):
+        said = digits(whole)
+    else:
+        said = _spell(int(whole), "cardinal") if whole else ""
+    return f"{said} point {digits(decimals)}".strip() if decimals else said
+
+
+def ordinal(text: str) -> str:
+    return _spell(int(text.replace(",", "")), "ordinal")
+
+
+def year(text: str) -> str:
+    return _spell(int(text), "year")
+
+
+def plural(words: str) -> str:
+    """Turn "nineteen ninety" into "nineteen nineties"."""
+    if words.endswith("y"):
+        return words[:-1] + "ies"
+    return words + ("es" if words.endswith("x") else "s")
+
+
+def fraction(top: str, bottom: str) -> str:
+    """Say "three quarters"; what is no everyday fraction, such as 120/80, is "... over ..."."""
+    if not int(top) < int(bottom) <= 12 or int(top) == 0:
+        return f"{number(top)} over {number(bottom)}"
+    part = {2: "half", 4: "quarter"}.get(int(bottom)) or ordinal(bottom)
+    return f"{number(top)} {part if int(top) == 1 else plural(part)}"
+
+
+def clock(hour: str, minute: str, *, meridiem: bool) -> str:
+    """Say a time of day. With `meridiem`, A M or P M follows and takes the place of o'clock."""
+    said = number(str(int(hour)))
+    if minute != "00":
+        return f"{said} {'oh ' if minute[0] == '0' else ''}{number(str(int(minute)))}"
+    if meridiem:
+        return said
+    return f"{said} o'clock" if 1 <= int(hour) <= 12 else f"{said} hundred"
+
+
+def date(year_digits: str, month: str, day: str) -> str:
+    return f"{MONTHS[int(month) - 1]} {ordinal(day)} {year(year_digits)}"
+
+
+def money(symbol: str, amount: str, *, singular: bool = False) -> str:
+    """Say "four dollars fifty cents"; `singular` is for "a five dollar bill"."""
+    major, minor = CURRENCIES[symbol]
+    whole, _, cents = amount.partition(".")
+    if len(cents) not in (0, 2):
+        return f"{number(amount)} {major}s"
+    parts = []
+    if whole.strip("0") or not cents.strip("0"):
+        parts += [number(whole or "0"), major if whole == "1" or singular else f"{major}s"]
+    if cents.strip("0"):
+        many = "pence" if minor == "penny" else f"{minor}s"
+        parts += [number(cents.lstrip("0")), minor if cents == "01" else many]
+    return " ".join(parts)

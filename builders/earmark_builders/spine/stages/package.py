@@ -1,0 +1,99 @@
+"""Gathers the shards into a staging folder, and adds tables, code, provenance and card."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from earmark_builders.spine.builder import Package
+from earmark_builders.spine.card import render_card
+from earmark_builders.spine.json_schemas import release_schemas
+from earmark_builders.spine.licenses import combined_license
+from earmark_builders.spine.stages.plan import read_plan
+from earmark_builders.spine.stages.render import RESULTS
+from earmark_builders.spine.workspace import FILES, PlanRecord, Workspace
+from earmark_manifests import receipts
+from earmark_manifests.files import copy_file, empty_folder, write_text
+from earmark_manifests.hashing import digest_file
+from earmark_manifests.tables import stream_rows, write_model
+from earmark_manifests.tree import list_files, regular_files
+from earmark_schemas.config import recorded
+from earmark_schemas.errors import GateError, first_few
+from earmark_schemas.provenance import Provenance, Summary
+
+STAGING = "staging"
+HEADLINE = "headline.txt"
+
+
+def run(workspace: Workspace, receipt: Path, plan_receipt: Path) -> None:
+    plan, root = read_plan(plan_receipt), receipt.with_name(STAGING)
+    shards = [workspace.work / name / "render.json" for name in workspace.shard_names(plan)]
+    empty_folder(root)
+    taken_over = _gather(shards, root)
+    builder = workspace.builder
+    for place, source in builder.shipped.items():
+        for path, file in regular_files(source).items():
+            copy_file(file, root / place / path)
+
+    results = (
+        row for shard in shards for row in stream_rows(shard.with_name(RESULTS), builder.result)
+    )
+    package = builder.package(workspace.settings, results, root)
+    _describe(workspace, plan, package, root)
+    write_text(receipt.with_name(HEADLINE), package.headline)
+
+    check_counts(plan.counts, package.counts)
+    outputs = receipts.identify(receipt.parent, [f"{STAGING}/{path}" for path in list_files(root)])
+    if altered := [
+        p for p, digest in taken_over.items() if outputs.get(f"{STAGING}/{p}") != digest
+    ]:
+        raise GateError(f"{root}: packaging changed rendered files ({first_few(altered)})")
+    inputs = {path.parent.name: digest_file(path).blake3 for path in [plan_receipt, *shards]}
+    receipts.issue(receipt, "package", inputs, outputs, package.counts)
+
+
+def check_counts(planned: Mapping[str, int], got: Mapping[str, int]) -> None:
+    if misses := [
+        f"{key}: planned {count}, got {got.get(key, 0)}"
+        for key, count in planned.items()
+        if got.get(key, 0) != count
+    ]:
+        raise GateError(f"the package does not hold what was planned ({first_few(misses)})")
+
+
+def _gather(shards: Sequence[Path], root: Path) -> dict[str, str]:
+    """Copy the shards' files, and return the digest that each copy must have."""
+    digests: dict[str, str] = {}
+    for shard, receipt in zip(shards, receipts.honour_all(shards), strict=True):
+        outputs = receipt.outputs
+        files = {p.removeprefix(f"{FILES}/"): d for p, d in outputs.items() if p != RESULTS}
+        # Copies, not links: an edit to a release must not reach back into the shards.
+        for path in files:
+            copy_file(shard.with_name(FILES) / path, root / path)
+        digests |= files
+    return digests
+
+
+def _describe(workspace: Workspace, plan: PlanRecord, package: Package, root: Path) -> None:
+    terms = [record.license for record in plan.inputs] + [model.license for model in plan.models]
+    provenance = Provenance(
+        built_by=f"Earmark {workspace.versions['earmark']}",
+        recipe=workspace.name,
+        seed=workspace.config.seed,
+        config=recorded(workspace.settings),
+        versions=workspace.versions,
+        inputs=plan.inputs,
+        models=plan.models,
+        code={p: digest_file(root / p).blake3 for p in list_files(root) if p.endswith(".py")},
+        license=combined_license([workspace.builder.license, *terms]),
+        exceptions=list(package.exceptions),
+    )
+    counts = dict(sorted(package.counts.items()))
+    write_model(root / "provenance.json", provenance)
+    write_model(
+        root / "summary.json",
+        Summary(recipe=workspace.name, counts=counts, build=dict(package.build)),
+    )
+    for name, text in release_schemas(workspace.builder).items():
+        write_text(root / "schemas" / name, text)
+    write_text(
+        root / "README.md", render_card(workspace.recipe, workspace.builder, provenance, package)
+    )

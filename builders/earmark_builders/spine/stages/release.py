@@ -1,0 +1,91 @@
+"""Puts the audited folder in place of the previous release."""
+
+import shutil
+from pathlib import Path
+from typing import NoReturn
+
+from earmark_builders.spine.promotion import promote
+from earmark_builders.spine.stages.package import HEADLINE, STAGING
+from earmark_builders.spine.stages.plan import read_plan
+from earmark_builders.spine.workspace import Workspace
+from earmark_manifests import receipts
+from earmark_manifests.hashing import digest_file
+from earmark_manifests.manifest import MANIFEST, manifest_digest, read_manifest
+from earmark_manifests.tables import read_model, write_model
+from earmark_manifests.tree import fingerprint, list_files
+from earmark_schemas.base import Model
+from earmark_schemas.errors import InputError
+
+
+class ReleaseReceipt(Model):
+    manifest_blake3: str
+    manifest_sha256: str
+    fingerprint: str | None
+    files: int
+    bytes: int
+    checks: int
+    headline: str
+
+
+def run(workspace: Workspace, receipt: Path, audit_receipt: Path, plan_receipt: Path) -> None:
+    staging, release = receipt.with_name(STAGING), workspace.release
+    manifest = audited_manifest(audit_receipt)
+    if holds(staging, manifest):
+        promote(staging, release, workspace.work)
+    elif not holds(release, manifest):  # it does after a kill just past the exchange
+        void_assembly(audit_receipt)
+
+    entries = read_manifest(release)
+    record = ReleaseReceipt(
+        manifest_blake3=manifest,
+        manifest_sha256=manifest_digest(release),
+        fingerprint=fingerprint(release),
+        files=len(entries) + 1,
+        bytes=sum(entry.bytes for entry in entries),
+        checks=receipts.read_receipt(audit_receipt).counts["checks"],
+        headline=receipt.with_name(HEADLINE).read_text(encoding="utf-8"),
+    )
+    _prune(workspace, receipt.parent, plan_receipt)
+    write_model(receipt, record)
+
+
+def audited_manifest(audit_receipt: Path) -> str:
+    return receipts.read_receipt(audit_receipt).outputs[f"{STAGING}/{MANIFEST}"]
+
+
+def void_assembly(audit_receipt: Path) -> NoReturn:
+    audit_receipt.with_name("package.json").unlink(missing_ok=True)
+    receipts.void(audit_receipt, "its files changed after the audit")
+
+
+def is_honoured(receipt: Path, release: Path) -> bool:
+    """Whether the release is still the one that the receipt describes."""
+    try:
+        record = read_model(receipt, ReleaseReceipt)
+    except InputError:
+        return False
+    return fingerprint(release) == record.fingerprint or holds(release, record.manifest_blake3)
+
+
+def holds(root: Path, manifest_blake3: str) -> bool:
+    """Whether a folder has this manifest, exactly its files, and nothing else."""
+    if not (root / MANIFEST).is_file() or digest_file(root / MANIFEST).blake3 != manifest_blake3:
+        return False
+    listed = {entry.path: entry.blake3 for entry in read_manifest(root)}
+    paths = [path for path in list_files(root) if path != MANIFEST]
+    if {*paths} != {*listed} or not all((root / path).is_file() for path in paths):
+        return False
+    return receipts.identify(root, paths) == listed
+
+
+def _prune(workspace: Workspace, assembly: Path, plan_receipt: Path) -> None:
+    """Drop the work of earlier configs, so that the folder does not grow without end."""
+    current = {assembly.relative_to(workspace.work).parts[0], plan_receipt.parent.name}
+    current.update(workspace.prepared_names)
+    current.update(workspace.shard_names(read_plan(plan_receipt)))
+    for folder in workspace.work.iterdir():
+        staged = folder.name.startswith(("prepared-", "plan-", "shard-", "assembly-"))
+        if staged and folder.name not in current:
+            shutil.rmtree(folder, ignore_errors=True)
+    if assembly.parent != workspace.work:
+        shutil.rmtree(assembly.parent / STAGING, ignore_errors=True)  # an extension's base

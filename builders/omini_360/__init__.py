@@ -1,1 +1,0 @@
-"""Omini-360: policy data and auxiliary audio data for search in a panorama."""

@@ -1,1 +1,0 @@
-"""RIR-Bench-Hard: room impulse responses with four acoustic descriptors."""

@@ -1,0 +1,30 @@
+"""The command line. Exit status: 0 all well; 1 findings or a refusal; 2 a wrong call or input."""
+
+import sys
+
+from earmark.cli import auditing, building, publishing, scoring, verifying
+from earmark.cli.common import app
+from earmark_manifests.collector import collect_seldom
+from earmark_schemas.errors import EarmarkError, as_message
+
+__all__ = ["app", "auditing", "building", "main", "publishing", "scoring", "verifying"]
+
+
+def main(argv: list[str] | None = None) -> None:
+    collect_seldom()
+    arguments = sys.argv[1:] if argv is None else argv
+    passed_on: list[str] = []
+    if arguments[:1] in (["build"], ["score"]) and "--" in arguments:
+        cut = arguments.index("--")
+        arguments, passed_on = arguments[:cut], arguments[cut + 1 :]
+    try:
+        match arguments:
+            # Typer loads pydantic to parse a call, which takes longer than a small verify.
+            case ["verify", snapshot] if not snapshot.startswith("-"):
+                verifying.verify(snapshot)
+            case _:
+                app(arguments, prog_name="earmark", obj=passed_on)
+    except (EarmarkError, OSError) as error:
+        failure = as_message(error)
+        print(f"earmark: {failure}", file=sys.stderr)
+        sys.exit(failure.exit_status)

@@ -1,0 +1,100 @@
+"""manifest.jsonl: the size and digests of every other file in a folder."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from earmark_manifests.files import write_text
+from earmark_manifests.hashing import FileDigest, digest_file, digest_of, sha256_file
+from earmark_manifests.json_files import read_json, read_json_lines
+from earmark_manifests.threads import map_files
+from earmark_manifests.tree import list_files, path_fault
+from earmark_schemas.errors import InputError
+
+MANIFEST = "manifest.jsonl"
+REPORT = "audit/package_validation.json"
+_DIGEST = re.compile("[0-9a-f]{64}")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """`ManifestRow` without pydantic, whose import would outlast a verify."""
+
+    path: str
+    bytes: int
+    sha256: str
+    blake3: str
+
+
+def digest_files(root: Path, paths: Sequence[str], *, sha256: bool) -> list[FileDigest]:
+    return map_files(lambda path: digest_file(root / path, sha256=sha256), paths, "Hashing")
+
+
+def describe_files(root: Path, paths: Sequence[str]) -> list[Entry]:
+    for path in paths:
+        fault = path_fault(path) or (None if (root / path).is_file() else "is not a regular file")
+        if fault:
+            raise InputError(f"{path!r} {fault}; rename or remove it", root)
+    digests = digest_files(root, paths, sha256=True)
+    return [
+        Entry(path, digest.bytes, str(digest.sha256), digest.blake3)
+        for path, digest in zip(paths, digests, strict=True)
+    ]
+
+
+def write_manifest(root: Path, entries: Iterable[Entry]) -> None:
+    ordered = sorted(entries, key=lambda entry: entry.path)
+    lines = [json.dumps(asdict(entry), ensure_ascii=False) + "\n" for entry in ordered]
+    write_text(root / MANIFEST, "".join(lines))
+
+
+def seal(root: Path) -> list[Entry]:
+    """Write the manifest of any folder."""
+    entries = describe_files(root, [path for path in list_files(root) if path != MANIFEST])
+    if not entries:
+        raise InputError("holds no file to seal", root)
+    write_manifest(root, entries)
+    return entries
+
+
+def read_manifest(root: Path) -> list[Entry]:
+    """Return the rows as written; their paths are still to be judged."""
+    path = root / MANIFEST
+    if not path.is_file():
+        raise InputError(f"has no {MANIFEST}; name a release's root, or run `earmark seal`", root)
+    entries = []
+    for line, row in read_json_lines(path):
+        match row:
+            case {"path": str(name), "bytes": int(size), "sha256": str(a), "blake3": str(b)} if (
+                _DIGEST.fullmatch(a.lower()) and _DIGEST.fullmatch(b.lower())
+            ):
+                entries.append(Entry(name, size, a.lower(), b.lower()))
+            case _:
+                raise InputError(
+                    "expected path, bytes, sha256 and blake3; download the manifest again",
+                    path,
+                    line,
+                )
+    if not entries:
+        raise InputError("lists no file; download it again", path)
+    return entries
+
+
+def manifest_digest(root: Path) -> str:
+    """Name a release. It is SHA-256 so that shipped scorers and `sha256sum` can compute it too."""
+    return sha256_file(root / MANIFEST)
+
+
+def payload_digest(entries: Iterable[Entry]) -> str:
+    """Identify what an audit examined: every file but its own report and the manifest."""
+    return digest_of({e.path: e.blake3 for e in entries if e.path not in (MANIFEST, REPORT)})
+
+
+def vouches_for(report: Path, entries: Iterable[Entry]) -> bool:
+    """Whether a stored report records an audit that these very files passed."""
+    match read_json(report):
+        case {"ok": True, "payload_blake3": digest}:
+            return bool(digest == payload_digest(entries))
+    return False

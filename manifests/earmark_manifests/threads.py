@@ -1,0 +1,32 @@
+"""Work on many files at once. Reading and hashing release the interpreter's lock."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from earmark_manifests.progress import track
+
+T = TypeVar("T")
+R = TypeVar("R")
+_MAX_THREADS = 8
+_BATCHES_A_THREAD = 64
+
+
+def usable_cores() -> int:
+    """A cluster gives a job fewer cores than the node has."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def map_files(work: Callable[[T], R], items: Sequence[T], description: str) -> list[R]:
+    threads = min(usable_cores(), _MAX_THREADS)
+    # In batches, since a future costs more than a small file does.
+    size = len(items) // (threads * _BATCHES_A_THREAD) + 1
+    batches = [items[first : first + size] for first in range(0, len(items), size)]
+    pool = ThreadPoolExecutor(threads)
+    try:
+        done = pool.map(lambda batch: [work(item) for item in batch], batches)
+        return [result for batch in track(done, description, len(batches)) for result in batch]
+    finally:
+        pool.shutdown(cancel_futures=True)

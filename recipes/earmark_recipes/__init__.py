@@ -1,0 +1,1 @@
+"""The datasets that come with Earmark. They are found through entry points, like anyone's."""

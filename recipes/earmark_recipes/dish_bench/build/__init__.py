@@ -1,0 +1,1 @@
+"""Builds DiSH-Bench. `builder.BUILDER` names its stages."""

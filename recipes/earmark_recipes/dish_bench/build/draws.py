@@ -1,0 +1,18 @@
+"""Random choices that depend on the seed and on what is chosen, never on the order of work."""
+
+from collections.abc import Callable, Iterable
+from random import Random
+from typing import TypeVar
+
+from earmark_manifests.hashing import derive_seed
+
+T = TypeVar("T")
+
+
+def random_for(seed: int, *names: object) -> Random:
+    return Random(derive_seed(seed, "dish-bench", *names))
+
+
+def shuffled(items: Iterable[T], seed: int, purpose: str, name: Callable[[T], object]) -> list[T]:
+    """Adding or removing an item leaves the others in their order."""
+    return sorted(items, key=lambda item: derive_seed(seed, "dish-bench", purpose, name(item)))

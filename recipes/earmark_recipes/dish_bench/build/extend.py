@@ -1,0 +1,134 @@
+"""Adds KW-ASR to a finished base release. It writes no audio and changes no base row."""
+
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+
+from earmark_builders.spine.builder import Carrier, Package
+from earmark_builders.spine.card import render_card
+from earmark_manifests.files import copy_file, write_text
+from earmark_manifests.manifest import MANIFEST, read_manifest
+from earmark_manifests.tables import (
+    jsonl_writer,
+    read_model,
+    stream_parquet,
+    write_model,
+    write_parquet,
+)
+from earmark_recipes.dish_bench import RECIPE
+from earmark_recipes.dish_bench.build.builder import BUILDER
+from earmark_recipes.dish_bench.build.keywords import Script, keyword_counts, keyword_queries
+from earmark_recipes.dish_bench.build.package import card_values, headline
+from earmark_recipes.dish_bench.build.questions import (
+    Group,
+    Stage,
+    groups_of,
+    question_counts,
+    question_writer,
+    stage_of,
+)
+from earmark_recipes.dish_bench.build.stored import dish_provenance, read_scenes
+from earmark_recipes.dish_bench.build.text import words
+from earmark_recipes.dish_bench.schema import Settings, layout, rows
+from earmark_recipes.dish_bench.schema.options import Quotas
+from earmark_schemas.provenance import Summary
+
+GUIDE = Path(__file__).with_name("kw_asr.md")
+
+
+def extend(settings: Settings, base: Path, root: Path, carry: Carrier = copy_file) -> Package:
+    """Only the settings that the base records are read, so a later run gives the same bytes."""
+    options, provenance = settings.options, dish_provenance(base)
+    splits = list(options.split_scenes)
+    replaced = {*layout.REPLACED, *map(layout.index, splits)}
+    for path in [MANIFEST, *(entry.path for entry in read_manifest(base))]:
+        carry(base / path, root / (layout.ARCHIVE + path if path in replaced else path))
+
+    summary = read_model(base / "summary.json", Summary)
+    counts, stored = Counter(summary.counts), read_scenes(base)
+    for split in splits:
+        own = [scene for scene in stored if scene.split == split]
+        stages = {s.scene.scene_id: stage_of(s.scene, s.room, s.recordings) for s in own}
+        scripts = [Script.of(s.scene, s.sources) for s in own]
+        counts += write_extension(
+            root, split, scripts, stages, options.quotas_of(split), settings.seed
+        )
+        parts = (layout.index(split, part) for part in (layout.ARCHIVE, layout.KW_ASR))
+        index = chain.from_iterable(stream_parquet(root / path) for path in parts)
+        write_parquet(
+            root / layout.index(split), map(rows.IndexRow.model_validate, index), rows.IndexRow
+        )
+
+    configs = {"default": "", "base_static_v2": layout.ARCHIVE, "kw_asr": layout.KW_ASR}
+    package = Package(
+        counts=counts,
+        configs={
+            name: {split: layout.index(split, part) for split in splits}
+            for name, part in configs.items()
+        },
+        exceptions=[*provenance.exceptions, *empty_cases(counts)],
+        headline=headline(counts, summary.build),
+        build=summary.build,
+        card=card_values(summary.build),
+    )
+    provenance = provenance.model_copy(update={"exceptions": list(package.exceptions)})
+    write_model(root / "provenance.json", provenance)
+    summary = summary.model_copy(update={"counts": dict(sorted(counts.items()))})
+    write_model(root / "summary.json", summary)
+    write_text(root / "README.md", render_card(RECIPE, BUILDER, provenance, package))
+    return package
+
+
+def write_extension(
+    root: Path,
+    split: str,
+    scripts: Sequence[Script],
+    stages: Mapping[str, Stage],
+    quotas: Quotas,
+    seed: int,
+) -> Counter[str]:
+    """Write one split of the extension, and return what it adds to the counts."""
+    by_case = keyword_queries(scripts, quotas, seed)
+    asks = sorted(chain.from_iterable(by_case.values()), key=lambda ask: ask.scene.scene_id)
+    by_scene = {script.scene.scene_id: script for script in scripts}
+    with (
+        question_writer(root, split, layout.KW_ASR) as write_questions,
+        jsonl_writer(root / layout.private("matches", split, layout.KW_ASR)) as write_match,
+    ):
+        for group in groups_of(asks, stages):
+            write_questions(group)
+            write_match(_match(group, by_scene[group.ask.scene.scene_id]))
+    copy_file(GUIDE, root / layout.KW_ASR / "README.md")
+    return question_counts(split, asks) + keyword_counts(by_case)
+
+
+def empty_cases(counts: Mapping[str, int]) -> list[str]:
+    found = [
+        f"KW-ASR has no question of the case {case}: none was eligible, or its quota is zero."
+        for case in rows.KEYWORD_CASES
+        if not counts.get(f"kw.case.{case}")
+    ]
+    for message in found:
+        print(f"earmark: note: {message}", file=sys.stderr)
+    return found
+
+
+def _match(group: Group, script: Script) -> rows.Match:
+    phrase = str(group.ask.query.wake_phrase)
+    keyword = words(phrase)
+    case, robots = script.case(keyword), script.matching_robots(keyword)
+    return rows.Match(
+        query_group_id=group.id,
+        scene_id=script.scene.scene_id,
+        wake_phrase=phrase,
+        case=case,
+        human_utterances=script.matching_humans(keyword),
+        robot_ids=robots,
+        inaudible_view_ids=tuple(
+            view.view_id
+            for view in group.views
+            if case == "robot_only" and len(robots) == 1 and view.robot_ids == robots
+        ),
+    )

@@ -1,0 +1,44 @@
+"""What the plan hands to rendering, and rendering to packaging."""
+
+from earmark_builders.spine.builder import Item
+from earmark_recipes.dish_bench.schema.layout import Split
+from earmark_recipes.dish_bench.schema.rows import (
+    Materials,
+    Recording,
+    Revision,
+    Scene,
+    Semantics,
+    Sources,
+)
+from earmark_schemas.base import Model
+
+
+class Room(Model):
+    semantics: Semantics
+    materials: Materials
+
+
+class Sound(Model):
+    """One clip, played by a human or a robot."""
+
+    source_id: str
+    start_sample: int
+    clip_blake3: str
+    gain_db: float
+
+
+class Task(Item):
+    split: Split
+    room: Room
+    scene: Scene
+    sources: Sources
+    sounds: tuple[Sound, ...] = ()
+    jitter_seed: int = 0
+    inherited: dict[str, str] = {}  # noqa: RUF012
+    """In place of `sounds`: the BLAKE3 of each file to take from the parent release."""
+    revision: Revision | None = None
+
+
+class Result(Item):
+    task: Task
+    recordings: tuple[Recording, ...]

@@ -1,0 +1,131 @@
+"""Writes the tables and room assets of the base release."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from earmark_builders.spine.builder import Package
+from earmark_manifests.json_files import write_json
+from earmark_manifests.tables import jsonl_writer, write_jsonl
+from earmark_recipes.dish_bench.build.counts import describe_speech, scene_counts, speech_use
+from earmark_recipes.dish_bench.build.items import Result, Task
+from earmark_recipes.dish_bench.build.pool.clips import SYNTHETIC
+from earmark_recipes.dish_bench.build.queries import base_queries
+from earmark_recipes.dish_bench.build.questions import (
+    Group,
+    groups_of,
+    question_counts,
+    question_writer,
+    stage_of,
+)
+from earmark_recipes.dish_bench.build.rooms import write_assets
+from earmark_recipes.dish_bench.schema import Settings, layout, rows
+from earmark_schemas.errors import first_few
+
+
+def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Package:
+    results = list(rendered)
+    options, tasks = settings.options, [result.task for result in results]
+    counts, build = scene_counts(tasks), Counter(speech_use(tasks))
+    for split in options.split_scenes:
+        own = [result for result in results if result.task.split == split]
+        for group in _write_split(settings, split, own, root):
+            counts.update(question_counts(split, [group.ask]))
+            build["regions_beyond_walls"] += _passes_a_wall(group)
+    for room in {task.scene.room_id: task.room for task in tasks}.values():
+        write_assets(root, room)
+    write_json(root / layout.ASSET_ROOTS, layout.ROOTS)
+    if revisions := [task.revision for task in tasks if task.revision]:
+        write_jsonl(root / layout.MAPPING, revisions)
+    build["synthetic_scenes"] = sum(map(_is_synthetic, tasks))
+    indexes = {str(split): layout.index(split) for split in options.split_scenes}
+    return Package(
+        counts=counts,
+        configs={"default": indexes, "base_static_v2": indexes},
+        exceptions=_exceptions(build, revisions),
+        headline=headline(counts, build),
+        build=build,
+        card=card_values(build),
+    )
+
+
+def headline(counts: Mapping[str, int], build: Mapping[str, int]) -> str:
+    return (
+        f"{counts['questions']:,} questions on {counts['scenes']:,} scenes and "
+        f"{counts['recordings']:,} recordings; {describe_speech(dict(build))}"
+    )
+
+
+def card_values(build: Mapping[str, int]) -> dict[str, object]:
+    return {"build": build, "speech": describe_speech(dict(build))}
+
+
+def _write_split(
+    settings: Settings, split: layout.Split, results: Sequence[Result], root: Path
+) -> Iterator[Group]:
+    """Yield each group as it is written."""
+    options, tasks = settings.options, [result.task for result in results]
+    stages = {r.id: stage_of(r.task.scene, r.task.room, r.recordings) for r in results}
+    write_jsonl(root / layout.public("scenes", split), (task.scene for task in tasks))
+    write_jsonl(
+        root / layout.public("recordings", split), (row for r in results for row in r.recordings)
+    )
+    write_jsonl(
+        root / layout.public("views", split), (view for s in stages.values() for view in s.views)
+    )
+    write_jsonl(root / layout.private("sources", split), (task.sources for task in tasks))
+    asks = base_queries(tasks, options.guards, options.quotas_of(split), settings.seed)
+    with (
+        question_writer(root, split, layout.BASE) as write_questions,
+        jsonl_writer(root / layout.private("targets", split)) as write_target,
+    ):
+        for group in groups_of(asks, stages):
+            write_questions(group)
+            write_target(_target(group))
+            yield group
+
+
+def _target(group: Group) -> rows.Target:
+    return rows.Target(
+        query_group_id=group.id,
+        task_id=group.ask.task_id,
+        scene_id=group.ask.scene.scene_id,
+        case="positive" if group.ask.source_ids else "empty_region",
+        source_ids=group.ask.source_ids,
+        view_ids=tuple(view.view_id for view in group.views),
+    )
+
+
+def _passes_a_wall(group: Group) -> bool:
+    region, room = group.ask.query.region, group.stage.room
+    if region is None or room is None:
+        return False
+    bounds = zip(region.min_m, region.max_m, room.semantics.size_m, strict=True)
+    return any(low < 0 or high > side for low, high, side in bounds)
+
+
+def _is_synthetic(task: Task) -> bool:
+    return task.sources.humans[0].utterances[0].corpus_id.startswith(SYNTHETIC)
+
+
+def _exceptions(build: Mapping[str, int], revisions: Sequence[rows.Revision]) -> list[str]:
+    found = [
+        "Rooms are empty shoeboxes, simulated by the image-source method; upstream's rooms and "
+        "simulator are not public.",
+        f"{build['regions_beyond_walls']:,} region boxes extend beyond a wall, the floor or the "
+        "ceiling. They remain geometric query boxes.",
+    ]
+    if build["synthetic_scenes"]:
+        found.append(
+            f"Upstream's speech is recorded; that of {build['synthetic_scenes']:,} scenes here "
+            "is synthetic."
+        )
+    if revisions:
+        statuses = Counter(revision.status for revision in revisions)
+        rebuilt = first_few((r.scene_id for r in revisions if r.status == "rebuilt"), 20) or "none"
+        found.append(
+            f"This is a revision: of its scenes {statuses['retained']:,} keep the parent's bytes, "
+            f"{statuses['added']:,} are new, and {statuses['rebuilt']:,} were rebuilt ({rebuilt}). "
+            f"`{layout.MAPPING}` lists each."
+        )
+    return found

@@ -1,0 +1,157 @@
+"""Fixes every room, scene and query, and meets every quota, before anything is rendered."""
+
+import sys
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from earmark_builders.spine.builder import Plan
+from earmark_manifests.hashing import digest_of
+from earmark_recipes.dish_bench.build.casting import Cast, cast_splits
+from earmark_recipes.dish_bench.build.counts import describe_speech, scene_counts, speech_use
+from earmark_recipes.dish_bench.build.draws import random_for, shuffled
+from earmark_recipes.dish_bench.build.items import Task
+from earmark_recipes.dish_bench.build.keywords import Script, keyword_queries
+from earmark_recipes.dish_bench.build.parent import Parent, read_parent
+from earmark_recipes.dish_bench.build.pool.clips import Pool, read_pool
+from earmark_recipes.dish_bench.build.queries import base_queries
+from earmark_recipes.dish_bench.build.questions import question_counts
+from earmark_recipes.dish_bench.build.rooms import draw_room, reference_memory_mb
+from earmark_recipes.dish_bench.build.scenes import Outline, draw_scene, guard_fault
+from earmark_recipes.dish_bench.schema import Settings
+from earmark_recipes.dish_bench.schema.layout import Split
+from earmark_schemas.errors import InputError, first_few
+from earmark_schemas.provenance import InputRecord
+
+THREE_ROBOT_SHARE = 0.2
+HUMAN_CYCLE = (2, 1, 3, 2, 1)  # shares of 40, 40 and 20 %
+
+
+def plan(settings: Settings, *prepared: Path) -> Plan[Task]:
+    pool = read_pool(prepared)
+    if pool.left_out:
+        _note(f"{len(pool.left_out):,} utterances were left out ({first_few(pool.left_out, 3)})")
+    return plan_from(settings, pool)
+
+
+def plan_from(settings: Settings, pool: Pool) -> Plan[Task]:
+    options, seed = settings.options, settings.seed
+    parent = read_parent(options.parent, options.split_scenes) if options.parent else Parent()
+    casts = cast_splits(pool, options.split_scenes, seed, parent.people)
+    by_split = {split: _scenes(settings, cast, parent) for split, cast in casts.items()}
+    tasks = [task for own in by_split.values() for task in own]
+    if settings.acoustics.engine == "pyroomacoustics":
+        _check_budget(tasks, settings.acoustics.reference_budget_mb)
+    counts = scene_counts(tasks)
+    for split, own in by_split.items():
+        quotas = options.quotas_of(split)
+        counts += question_counts(split, base_queries(own, options.guards, quotas, seed))
+        # The extension draws these again; a shortfall should not wait for the audio.
+        keyword_queries([Script.of(task.scene, task.sources) for task in own], quotas, seed)
+    _note(describe_speech(speech_use(tasks)))
+
+    sources = len({_source_utterance(clip.corpus_id) for clip in pool.clips})
+    inputs = list(parent.inputs)
+    if options.speech.dataset:
+        inputs.append(
+            InputRecord(
+                role="dish-bench.speech.dataset",
+                blake3=digest_of([clip.model_dump() for clip in pool.clips]),
+                items=sources,
+                license=options.speech.corpus_license,
+            )
+        )
+    return Plan(
+        items=tasks,
+        counts=counts,
+        split_keys=[(key, task.split) for task in tasks for key in _split_keys(task)],
+        models=list(dict.fromkeys([*pool.models, *parent.models])),
+        input_items={"dish-bench.speech.corpus": sources},
+        inputs=inputs,
+    )
+
+
+def _scenes(settings: Settings, cast: Cast, parent: Parent) -> list[Task]:
+    guards, seed = settings.options.guards, settings.seed
+    outlines = list(_outlines(settings, cast.split, parent))
+    faults = {
+        outline.scene_id: guard_fault(stored.scene, stored.sources, guards, seed)
+        for outline in outlines
+        if (stored := parent.scenes.get(outline.scene_id))
+    }
+    tasks = {name: parent.retained(name) for name, fault in faults.items() if not fault}
+    fresh = [outline for outline in outlines if outline.scene_id not in tasks]
+    alike = _starting_alike(settings, cast.split, fresh, list(tasks.values()))
+    for outline in fresh:
+        name = outline.scene_id
+        task = draw_scene(replace(outline, alike=name in alike), cast, guards, seed)
+        tasks[name] = task.model_copy(update={"revision": parent.revision(name, faults.get(name))})
+    return [tasks[outline.scene_id] for outline in outlines]
+
+
+def _outlines(settings: Settings, split: Split, parent: Parent) -> Iterator[Outline]:
+    scenes = settings.options.split_scenes[split]
+    with_three = round(scenes * THREE_ROBOT_SHARE)
+    makeups = [
+        (robots, HUMAN_CYCLE[at % len(HUMAN_CYCLE)])
+        for robots, count in ((2, scenes - with_three), (3, with_three))
+        for at in range(count)
+    ]
+    random_for(settings.seed, split, "makeups").shuffle(makeups)
+    old_rooms = {stored.scene.room_id: stored.room for stored in parent.scenes.values()}
+    new_room = cache(draw_room)
+    for at, (robots, humans) in enumerate(makeups):
+        name = f"{split}_scene_{at + 1:05d}"
+        room_id = f"{split}_room_{at // settings.options.scenes_per_room + 1:04d}"
+        if old := parent.scenes.get(name):
+            yield Outline(name, split, old.room, len(old.scene.robots), len(old.sources.humans))
+        else:
+            room = old_rooms.get(room_id) or new_room(settings.seed, room_id)
+            yield Outline(name, split, room, robots, humans)
+
+
+def _starting_alike(
+    settings: Settings, split: Split, fresh: Sequence[Outline], retained: Sequence[Task]
+) -> set[str]:
+    """Choose the scenes that the quota of ambiguous keywords needs."""
+    chosen: set[str] = set()
+    ordered = shuffled(fresh, settings.seed, "alike", lambda outline: outline.scene_id)
+    for robots, wanted in enumerate(settings.options.quotas_of(split).kw_ambiguous or (), 2):
+        have = sum(
+            bool(Script.of(task.scene, task.sources).ambiguous_keywords)
+            for task in retained
+            if len(task.scene.robots) == robots
+        )
+        able = [o.scene_id for o in ordered if o.robots == robots and o.humans > 1]
+        chosen.update(able[: max(wanted - have, 0)])
+    return chosen
+
+
+def _check_budget(tasks: Sequence[Task], budget_mb: int) -> None:
+    for task in tasks:
+        if task.sounds and (needed_mb := reference_memory_mb(task.room)) > budget_mb:
+            raise InputError(
+                f"{task.scene.room_id}: pyroomacoustics would need {needed_mb:,.0f} MB, over the "
+                f"budget of {budget_mb:,} MB. Raise acoustics.reference_budget_mb, or use the "
+                "default engine"
+            )
+
+
+def _source_utterance(corpus_id: str) -> str:
+    return corpus_id.rsplit("#", 1)[0]
+
+
+def _split_keys(task: Task) -> Iterator[Hashable]:
+    yield "room", task.scene.room_id
+    for human in task.sources.humans:
+        yield "person", human.person
+        yield from (("utterance", _source_utterance(u.corpus_id)) for u in human.utterances)
+    for origin in task.sources.playback:
+        yield "person", origin.person
+        yield "utterance", _source_utterance(origin.corpus_id)
+    yield from (("clip", sound.clip_blake3) for sound in task.sounds)
+
+
+def _note(message: str) -> None:
+    print(f"earmark: note: dish-bench: {message}", file=sys.stderr)

@@ -1,0 +1,182 @@
+"""Turns queries into questions, one for each view, and writes their tables."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, groupby
+from pathlib import Path
+
+from earmark_manifests.hashing import digest_of
+from earmark_manifests.tables import jsonl_writer, parquet_writer
+from earmark_recipes.dish_bench.build.items import Room
+from earmark_recipes.dish_bench.build.prompts import SceneLines, prompt, scene_lines
+from earmark_recipes.dish_bench.build.quotas import Ask
+from earmark_recipes.dish_bench.schema import layout, rows
+from earmark_recipes.dish_bench.schema.wording import OUTPUT_SCHEMAS
+
+ID_LENGTH = 16
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The public side of a scene."""
+
+    scene: rows.Scene
+    room: Room | None
+    slots: Mapping[str, rows.AudioSlot]
+    """By robot."""
+    views: Sequence[rows.View]
+
+    @cached_property
+    def lines(self) -> SceneLines:
+        return scene_lines(self.scene, self.room)
+
+
+def stage_of(scene: rows.Scene, room: Room | None, recordings: Iterable[rows.Recording]) -> Stage:
+    slots = {
+        recording.robot_id: rows.AudioSlot(
+            robot_id=recording.robot_id,
+            recording_id=recording.recording_id,
+            path=recording.path,
+            time_window_samples=(0, recording.n_samples),
+        )
+        for recording in recordings
+    }
+    views = [
+        rows.View(
+            view_id=f"{scene.scene_id}_{'-'.join(robots)}",
+            scene_id=scene.scene_id,
+            setting="edge" if size == 1 else "cloud",
+            robot_ids=robots,
+            recording_ids=tuple(slots[robot].recording_id for robot in robots),
+        )
+        for size in range(1, len(slots) + 1)
+        for robots in combinations(sorted(slots), size)
+    ]
+    return Stage(scene, room, slots, views)
+
+
+@dataclass(frozen=True)
+class Group:
+    """A query, and the views that ask it. Its ids can tell nothing that the query does not."""
+
+    ask: Ask
+    stage: Stage
+    id: str
+
+    @cached_property
+    def target_id(self) -> str:
+        ask = self.ask
+        if ask.reference_robot_id is None:
+            return _opaque("t", self.id)
+        target = ask.source_ids if ask.task_id != "DOA" else None
+        return _opaque("t", ask.scene.scene_id, ask.task_id, target)
+
+    @property
+    def views(self) -> list[rows.View]:
+        reference = self.ask.reference_robot_id
+        return [v for v in self.stage.views if reference is None or reference in v.robot_ids]
+
+    @cached_property
+    def sample_ids(self) -> tuple[str, ...]:
+        return tuple(_opaque("q", self.id, view.view_id) for view in self.views)
+
+    def inputs(self) -> Iterator[rows.Input]:
+        ask = self.ask
+        for view, sample_id in zip(self.views, self.sample_ids, strict=True):
+            yield rows.Input(
+                sample_id=sample_id,
+                task_id=ask.task_id,
+                scene_id=view.scene_id,
+                view_id=view.view_id,
+                query_group_id=self.id,
+                target_group_id=self.target_id,
+                reference_robot_id=ask.reference_robot_id,
+                setting=view.setting,
+                query=ask.query,
+                audio=tuple(self.stage.slots[robot] for robot in view.robot_ids),
+                output_schema=OUTPUT_SCHEMAS[ask.task_id],
+            )
+
+    def pair(self) -> rows.Pair:
+        return rows.Pair(
+            query_group_id=self.id,
+            target_group_id=self.target_id,
+            task_id=self.ask.task_id,
+            scene_id=self.ask.scene.scene_id,
+            reference_robot_id=self.ask.reference_robot_id,
+            view_ids=tuple(view.view_id for view in self.views),
+            sample_ids=self.sample_ids,
+        )
+
+
+def groups_of(asks: Iterable[Ask], stages: Mapping[str, Stage]) -> Iterator[Group]:
+    """Take queries in the order of their scenes.
+
+    Within a scene the order follows the opaque ids, so it cannot show how a query was drawn.
+    """
+    for scene_id, own in groupby(asks, lambda ask: ask.scene.scene_id):
+        groups = (Group(ask, stages[scene_id], _opaque("g", *ask.identity)) for ask in own)
+        yield from sorted(groups, key=lambda group: (rows.TASKS.index(group.ask.task_id), group.id))
+
+
+@contextmanager
+def question_writer(root: Path, split: str, part: str) -> Iterator[Callable[[Group], None]]:
+    """Rows are made as they are written: the prompts of a full release are 150 MB."""
+
+    def write(group: Group) -> None:
+        write_pair(group.pair())
+        for row in group.inputs():
+            name, text = row.sample_id, prompt(row, group.stage.lines)
+            write_input(row)
+            write_prompt(rows.Prompt(sample_id=name, prompt=text))
+            write_index(_index_row(row, text))
+            write_gold(rows.Gold(sample_id=name, task_id=row.task_id, answer=group.ask.answer))
+
+    with (
+        jsonl_writer(root / layout.public("inputs", split, part)) as write_input,
+        jsonl_writer(root / layout.public("prompts", split, part)) as write_prompt,
+        jsonl_writer(root / layout.public("pairs", split, part)) as write_pair,
+        jsonl_writer(root / layout.private("gold", split, part)) as write_gold,
+        parquet_writer(root / layout.index(split, part), rows.IndexRow) as write_index,
+    ):
+        yield write
+
+
+def question_counts(split: str, asks: Iterable[Ask]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for ask in asks:
+        counts["query_groups"] += 1
+        for key in ("questions", f"split.{split}", f"task.{ask.task_id}"):
+            counts[key] += ask.questions
+        robots = [robot.robot_id for robot in ask.scene.robots]
+        for size in range(1, len(robots) + 1):
+            for view in combinations(robots, size):
+                counts[f"inputs.{size}"] += ask.reference_robot_id in (None, *view)
+    return +counts
+
+
+def _opaque(kind: str, *parts: object) -> str:
+    return f"{kind}_{digest_of(kind, *parts)[:ID_LENGTH]}"
+
+
+def _index_row(row: rows.Input, text: str) -> rows.IndexRow:
+    return rows.IndexRow(
+        sample_id=row.sample_id,
+        task_id=row.task_id,
+        scene_id=row.scene_id,
+        view_id=row.view_id,
+        query_group_id=row.query_group_id,
+        target_group_id=row.target_group_id,
+        reference_robot_id=row.reference_robot_id,
+        setting=row.setting,
+        num_inputs=len(row.audio),
+        robot_ids=tuple(slot.robot_id for slot in row.audio),
+        audio_paths=tuple(slot.path for slot in row.audio),
+        time_window_samples=tuple(slot.time_window_samples for slot in row.audio),
+        query_json=row.query.model_dump_json(),
+        output_schema=row.output_schema,
+        prompt=text,
+    )

@@ -1,0 +1,120 @@
+"""Renders scenes: each source through its room response, at each receiver."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from earmark_builders.acoustics.engines import simulate
+from earmark_builders.acoustics.room import Request
+from earmark_manifests.files import copy_file
+from earmark_manifests.hashing import derive_seed, digest_file, sha256_file
+from earmark_manifests.wav import FULL_SCALE, read_pcm, write_wav
+from earmark_recipes.dish_bench.build import rooms
+from earmark_recipes.dish_bench.build.builder import RenderSettings
+from earmark_recipes.dish_bench.build.items import Result, Task
+from earmark_recipes.dish_bench.build.mixing import Signal, add_sound, as_frames
+from earmark_recipes.dish_bench.schema import layout
+from earmark_recipes.dish_bench.schema.rows import Point, Recording, Robot
+from earmark_schemas.acoustics import AcousticsOptions
+from earmark_schemas.base import Model
+from earmark_schemas.errors import GateError
+
+FADE_SAMPLES = 800
+
+
+def render(
+    settings: RenderSettings, tasks: Sequence[Task], files: Path, *prepared: Path
+) -> Iterator[Result]:
+    # A task names clips by content, so it outlives a new pool.
+    pool = partial(_clip, prepared)
+    for task in tasks:
+        if task.inherited and settings.options.parent:
+            _inherit(task, settings.options.parent, files)
+        else:
+            render_scene(task, pool, settings.acoustics, files)
+        yield Result(id=task.id, task=task, recordings=tuple(_recordings(task, files)))
+
+
+def rows(result: Result) -> Iterator[tuple[str, Model]]:
+    task = result.task
+    yield layout.public("scenes", task.split), task.scene
+    yield layout.private("sources", task.split), task.sources
+    yield from ((layout.public("recordings", task.split), row) for row in result.recordings)
+
+
+def render_scene(
+    task: Task, clip: Callable[[str], Signal], acoustics: AcousticsOptions, files: Path
+) -> None:
+    robots, opener = task.scene.robots, task.sounds[0].source_id
+    positions = {human.source_id: human.position_m for human in task.sources.humans}
+    positions |= {robot.robot_id: robot.position_m for robot in robots}
+    sources = {sound.source_id for sound in task.sounds}
+    # A robot does not hear its own playback.
+    responses = [
+        {
+            name: _response(task, name, positions[name], robot, acoustics)
+            for name in sources - {robot.robot_id}
+        }
+        for robot in robots
+    ]
+    mixes = np.zeros((len(robots), len(layout.CHANNELS), task.scene.n_samples))
+    for sound in task.sounds:
+        name, dry = sound.source_id, clip(sound.clip_blake3) * 10 ** (sound.gain_db / 20)
+        paths = [(mix, own[name]) for mix, own in zip(mixes, responses, strict=True) if name in own]
+        add_sound(dry, sound.start_sample, paths)
+    heads = np.stack([own[opener][:, : layout.HEAD_SAMPLES] for own in responses])
+
+    # One gain for the scene, so that levels can be compared between receivers.
+    for place, signals in ((layout.audio, mixes), (layout.head, heads)):
+        for robot, pcm in zip(robots, as_frames(signals), strict=True):
+            write_wav(files / place(task.split, f"{task.id}_{robot.robot_id}"), pcm, layout.RATE_HZ)
+
+
+def _response(
+    task: Task, source_id: str, source_m: Point, robot: Robot, acoustics: AcousticsOptions
+) -> Signal:
+    """Return (channels, samples)."""
+    jitter_seed = derive_seed(task.jitter_seed, source_id, robot.robot_id)
+    request = Request(
+        rooms.shoebox(task.room),
+        rooms.engine_point(task.room, source_m),
+        rooms.engine_point(task.room, robot.position_m),
+        layout.RATE_HZ,
+        rooms.response_samples(task.room),
+        ambisonic=True,
+        yaw_deg=rooms.engine_yaw_deg(robot.yaw_deg),
+        jitter_seed=jitter_seed if acoustics.jitter else None,
+    )
+    response = np.ascontiguousarray(simulate(request, acoustics.engine).T)
+    response[:, -FADE_SAMPLES:] *= np.linspace(1, 0, FADE_SAMPLES)
+    return response
+
+
+def _clip(folders: Sequence[Path], digest: str) -> Signal:
+    for folder in folders:
+        if (path := folder / f"{digest}.wav").is_file() and digest_file(path).blake3 == digest:
+            return read_pcm(path, layout.RATE_HZ, 1)[:, 0] / FULL_SCALE
+    raise GateError(f"the speech pool has lost the clip {digest}; delete its prepared-* folders")
+
+
+def _inherit(task: Task, parent: Path, files: Path) -> None:
+    for path, digest in task.inherited.items():
+        copy_file(parent / path, files / path)
+        if digest_file(files / path).blake3 != digest:
+            raise GateError(f"{parent / path}: changed after the plan was made; build again")
+
+
+def _recordings(task: Task, files: Path) -> Iterator[Recording]:
+    for robot in task.scene.robots:
+        name = f"{task.id}_{robot.robot_id}"
+        path = layout.audio(task.split, name)
+        yield Recording(
+            recording_id=name,
+            scene_id=task.id,
+            robot_id=robot.robot_id,
+            path=path,
+            sha256=sha256_file(files / path),
+            n_samples=task.scene.n_samples,
+        )

@@ -1,0 +1,237 @@
+"""Draws a scene, and says whether one meets the guards."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, permutations
+from random import Random
+
+from earmark_recipes.dish_bench.build import geometry
+from earmark_recipes.dish_bench.build.casting import Cast
+from earmark_recipes.dish_bench.build.draws import random_for
+from earmark_recipes.dish_bench.build.items import Room, Sound, Task
+from earmark_recipes.dish_bench.build.pool.clips import Clip
+from earmark_recipes.dish_bench.build.text import contains, words
+from earmark_recipes.dish_bench.schema import layout, rows
+from earmark_recipes.dish_bench.schema.options import Guards
+from earmark_recipes.dish_bench.schema.rows import Point
+from earmark_schemas.errors import InputError
+
+WALL_CLEARANCE_M = 0.6
+ROBOT_HEIGHT_M = (0.8, 1.3)
+MOUTH_HEIGHT_M = (1.1, 1.8)
+# Drawn apart from the speech, so that a scene's length says nothing about who is in it.
+DURATION_MS = (12_000, 15_000)
+OPENING_SILENCE_MS = (300, 600)
+LEAD_IN_MS = 300
+MIN_OVERLAP_MS = 500
+PAUSE_MS = (400, 3000)
+SECOND_UTTERANCE_CHANCE = 0.6
+PLAYBACK_CHANCE = 0.85
+GAIN_DB = 3.0
+ATTEMPTS = 200
+_SAMPLES_A_MS = layout.RATE_HZ // 1000
+
+
+@dataclass(frozen=True)
+class Outline:
+    scene_id: str
+    split: layout.Split
+    room: Room
+    robots: int
+    humans: int
+    alike: bool = False
+    """Whether two humans must start with the same word."""
+
+
+@dataclass(frozen=True)
+class _Turn:
+    clip: Clip
+    start_ms: int
+
+    @property
+    def end_ms(self) -> int:
+        return self.start_ms + _length_ms(self.clip)
+
+    @property
+    def times_s(self) -> tuple[float, float]:
+        end = self.start_ms * _SAMPLES_A_MS + self.clip.n_samples
+        return self.start_ms / 1000, end / layout.RATE_HZ
+
+
+def draw_scene(outline: Outline, cast: Cast, guards: Guards, seed: int) -> Task:
+    fault = None
+    for attempt in range(ATTEMPTS):
+        rng = random_for(seed, outline.scene_id, attempt)
+        places = _places(outline, guards, rng)
+        if places is None:
+            fault = "the room has no space for everyone"
+            continue
+        task = _stage(outline, places, cast, rng)
+        if not (fault := guard_fault(task.scene, task.sources, guards, seed)):
+            return task
+    raise InputError(
+        f"{outline.scene_id}: none of {ATTEMPTS} draws met the guards; in the last, {fault}. Set "
+        "dish-bench.guards nearer to their defaults, or supply more varied speech"
+    )
+
+
+def guard_fault(scene: rows.Scene, sources: rows.Sources, guards: Guards, seed: int) -> str | None:
+    """Say why a scene cannot carry the questions that every scene must, or return None."""
+    humans = [human.position_m for human in sources.humans]
+    robots = [robot.position_m for robot in scene.robots]
+    if any(
+        geometry.floor_distance_m(*pair) < guards.human_spacing_m
+        for pair in combinations(humans, 2)
+    ):
+        return "two humans are nearer than guards.human_spacing_m"
+    for at, robot in enumerate(robots):
+        if not _is_clear(robot, [*humans, *robots[:at]], guards.robot_spacing_m):
+            return "a robot is nearer to someone than guards.robot_spacing_m"
+    if any(region_of(human, sources, guards, seed) is None for human in sources.humans):
+        return "no region holds a human alone by guards.region_margin_m"
+    said = [words(u.text) for human in sources.humans for u in human.utterances]
+    said += [words(entry.text) for entry in scene.playback]
+    if any(contains(*pair) for pair in permutations(said, 2)):
+        return "one utterance repeats another"
+    return None
+
+
+def region_of(
+    human: rows.Human, sources: rows.Sources, guards: Guards, seed: int
+) -> rows.Region | None:
+    rng = random_for(seed, sources.scene_id, "region", human.source_id)
+    others = [other.position_m for other in sources.humans if other is not human]
+    sides_dm = geometry.region_sides_dm(rng)
+    return geometry.region_around(human.position_m, sides_dm, others, guards.region_margin_m, rng)
+
+
+def place_human(
+    size_m: Point, robots: Sequence[Point], humans: Sequence[Point], guards: Guards, rng: Random
+) -> Point | None:
+    for _ in range(ATTEMPTS):
+        point = _point(size_m, MOUTH_HEIGHT_M, rng)
+        if _is_clear(point, robots, guards.robot_spacing_m) and _is_clear(
+            point, humans, guards.human_spacing_m
+        ):
+            return point
+    return None
+
+
+def _places(outline: Outline, guards: Guards, rng: Random) -> list[Point] | None:
+    """Return the robots' positions, then the humans'."""
+    size_m = outline.room.semantics.size_m
+    robots = [_point(size_m, ROBOT_HEIGHT_M, rng) for _ in range(outline.robots)]
+    humans: list[Point] = []
+    for _ in range(outline.humans):
+        if (point := place_human(size_m, robots, humans, guards, rng)) is None:
+            return None
+        humans.append(point)
+    return robots + humans
+
+
+def _point(size_m: Point, height_m: tuple[float, float], rng: Random) -> Point:
+    x, z = (rng.uniform(WALL_CLEARANCE_M, side - WALL_CLEARANCE_M) for side in size_m[::2])
+    return round(x, 3), round(rng.uniform(*height_m), 3), round(z, 3)
+
+
+def _is_clear(point: Point, others: Sequence[Point], spacing_m: float) -> bool:
+    return all(geometry.floor_distance_m(point, other) >= spacing_m for other in others)
+
+
+def _length_ms(clip: Clip) -> int:
+    return -(-clip.n_samples // _SAMPLES_A_MS)
+
+
+def _timeline(
+    outline: Outline, cast: Cast, duration_ms: int, rng: Random
+) -> dict[str, list[_Turn]]:
+    """Every human overlaps the first, and all sound has died away before the scene ends."""
+    last_ms = duration_ms - round(1000 * layout.MAX_RESPONSE_S)
+    clips = cast.first_clips(outline.humans, outline.alike, rng)
+    opening = _Turn(clips[0], rng.randint(*OPENING_SILENCE_MS))
+    earliest_ms = opening.start_ms + LEAD_IN_MS
+    latest_ms = max(opening.end_ms - MIN_OVERLAP_MS, earliest_ms)
+    firsts = [opening, *(_Turn(clip, rng.randint(earliest_ms, latest_ms)) for clip in clips[1:])]
+    turns = {}
+    for number, first in enumerate(firsts, 1):
+        clip = rng.choice(cast.by_speaker[first.clip.speaker])
+        second = _Turn(clip, first.end_ms + rng.randint(*PAUSE_MS))
+        again = rng.random() < SECOND_UTTERANCE_CHANCE and second.end_ms <= last_ms
+        turns[f"H{number:02d}"] = [first, second] if again and clip != first.clip else [first]
+    for number in range(2, outline.robots + 1):
+        if rng.random() < PLAYBACK_CHANCE:
+            clip = cast.other_clip([own[0].clip.speaker for own in turns.values()], rng)
+            start_ms = rng.randint(earliest_ms, last_ms - _length_ms(clip))
+            turns[f"R{number:02d}"] = [_Turn(clip, start_ms)]
+    return turns
+
+
+def _stage(outline: Outline, places: Sequence[Point], cast: Cast, rng: Random) -> Task:
+    duration_ms = rng.randint(*DURATION_MS)
+    turns = _timeline(outline, cast, duration_ms, rng)
+    robots = tuple(
+        rows.Robot(robot_id=f"R{n:02d}", position_m=at, yaw_deg=round(rng.uniform(-180, 180), 2))
+        for n, at in enumerate(places[: outline.robots], 1)
+    )
+    played = [(robot.robot_id, turn) for robot in robots for turn in turns.get(robot.robot_id, ())]
+    room_id = outline.room.semantics.room_id
+    scene = rows.Scene(
+        scene_id=outline.scene_id,
+        room_id=room_id,
+        n_samples=duration_ms * _SAMPLES_A_MS,
+        robots=robots,
+        playback=tuple(
+            rows.Playback(robot_id=name, start_s=t.times_s[0], end_s=t.times_s[1], text=t.clip.text)
+            for name, t in played
+        ),
+        room_assets=layout.room_assets(room_id),
+    )
+    sources = rows.Sources(
+        scene_id=outline.scene_id,
+        humans=tuple(
+            _human(name, position_m, turns[name])
+            for name, position_m in zip(turns, places[outline.robots :], strict=False)
+        ),
+        playback=tuple(
+            rows.PlaybackOrigin(speaker=c.speaker, person=c.person, corpus_id=c.corpus_id)
+            for c in (turn.clip for _, turn in played)
+        ),
+    )
+    gains_db = {name: round(rng.uniform(-GAIN_DB, GAIN_DB), 2) for name in turns}
+    sounds = tuple(
+        Sound(
+            source_id=name,
+            start_sample=turn.start_ms * _SAMPLES_A_MS,
+            clip_blake3=turn.clip.blake3,
+            gain_db=gains_db[name],
+        )
+        for name, own in turns.items()
+        for turn in own
+    )
+    return Task(
+        id=outline.scene_id,
+        split=outline.split,
+        room=outline.room,
+        scene=scene,
+        sources=sources,
+        sounds=sounds,
+        jitter_seed=rng.getrandbits(62),
+    )
+
+
+def _human(source_id: str, position_m: Point, turns: Sequence[_Turn]) -> rows.Human:
+    return rows.Human(
+        source_id=source_id,
+        speaker=turns[0].clip.speaker,
+        person=turns[0].clip.person,
+        position_m=position_m,
+        utterances=tuple(
+            rows.Utterance(
+                start_s=turn.times_s[0],
+                end_s=turn.times_s[1],
+                text=turn.clip.text,
+                corpus_id=turn.clip.corpus_id,
+            )
+            for turn in turns
+        ),
+    )

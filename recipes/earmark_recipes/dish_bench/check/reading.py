@@ -1,0 +1,65 @@
+"""Reads a release's tables a row at a time. A bad row is a finding, and the audit goes on."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel
+
+from earmark_audit.release import Release
+from earmark_schemas.findings import Report
+
+M = TypeVar("M", bound=BaseModel)
+_PRIVATE_KEYS = ("answer", "gold", "label", "case", "humans", "source_id", "utterance", "match")
+
+
+def stream(release: Release, path: str, model: type[M], report: Report) -> Iterator[M]:
+    def check_keys(line: int, value: Any) -> None:
+        telling = [key for key in _keys(value) if any(w in key.lower() for w in _PRIVATE_KEYS)]
+        message = f"line {line}: a public row has the key {telling[:1]}"
+        report["leak.answer"].expect(not telling, path, message)
+
+    is_public = "private/" not in path
+    return release.stream(path, model, report["schema.row"], check_keys if is_public else None)
+
+
+def by_id(rows: Iterable[M], key: str, path: str, report: Report) -> dict[str, M]:
+    return dict(_first_uses(rows, key, path, report))
+
+
+class Lookup(Generic[M]):
+    """Rows by id, each to be taken once. It keeps only those that it had to read past."""
+
+    def __init__(self, rows: Iterable[M], key: str, path: str, report: Report) -> None:
+        self._unread = _first_uses(rows, key, path, report)
+        self._passed: dict[str, M] = {}
+        self._read = 0
+
+    def take(self, name: str) -> M | None:
+        while name not in self._passed and (found := next(self._unread, None)):
+            self._passed[found[0]] = found[1]
+            self._read += 1
+        return self._passed.pop(name, None)
+
+    def finish(self) -> int:
+        """Read to the end, and return the number of ids."""
+        return self._read + sum(1 for _ in self._unread)
+
+
+def _first_uses(rows: Iterable[M], key: str, path: str, report: Report) -> Iterator[tuple[str, M]]:
+    used: set[str] = set()
+    for row in rows:
+        name = getattr(row, key)
+        if report["link.id"].expect(name not in used, path, f"the {key} {name} is used twice"):
+            used.add(name)
+            yield name, row
+
+
+def _keys(value: Any) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        match pending.pop():
+            case dict(record):
+                yield from record
+                pending += record.values()
+            case list(items):
+                pending += items

@@ -1,0 +1,67 @@
+"""A room's three assets, and whether they describe one shoebox."""
+
+from dataclasses import dataclass
+from itertools import product
+
+from earmark_audit.release import Release
+from earmark_manifests.tables import read_model
+from earmark_manifests.text import read_text
+from earmark_recipes.dish_bench.schema import layout
+from earmark_recipes.dish_bench.schema.rows import SURFACES, Materials, Point, Semantics
+from earmark_schemas.errors import InputError
+from earmark_schemas.findings import Report
+
+MAX_MESH_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Room:
+    size_m: Point
+    materials: Materials
+
+
+def read_room(release: Release, room_id: str, report: Report) -> Room | None:
+    check, paths = report["schema.asset"], layout.room_assets(room_id)
+    semantics = materials = None
+    with check.reading(paths["semantics"]):
+        semantics = read_model(release.file(paths["semantics"]), Semantics)
+    with check.reading(paths["materials"]):
+        materials = read_model(release.file(paths["materials"]), Materials)
+    if semantics is None or materials is None:
+        return None
+    classes = {name: "wall" if "_" in name else name for name in SURFACES}
+    named = semantics.room_id == room_id and semantics.classes == classes
+    check.expect(named, paths["semantics"], f"does not name {room_id} and its six surfaces")
+    bands = {len(material.absorption) for material in materials.surfaces.values()}
+    whole = materials.room_id == room_id and bands == {len(materials.bands_hz)}
+    check.expect(whole, paths["materials"], f"is not for {room_id}, or lacks a band")
+    with check.reading(paths["mesh"]):
+        faces = _faces(read_text(release.file(paths["mesh"]), MAX_MESH_BYTES))
+        corners = list(product(*((0.0, side) for side in semantics.size_m)))
+        box = {
+            name: {c for c in corners if c[at // 2] == at % 2 * semantics.size_m[at // 2]}
+            for at, name in enumerate(SURFACES)
+        }
+        check.expect(faces == box, paths["mesh"], f"is not a box of {semantics.size_m} m")
+    return Room(semantics.size_m, materials)
+
+
+def _faces(mesh: str) -> dict[str, set[tuple[float, ...]]]:
+    """Return the corners of each group of an OBJ file."""
+    vertices: dict[str, tuple[float, ...]] = {}
+    faces: dict[str, set[tuple[float, ...]]] = {}
+    group = ""
+    for number, line in enumerate(mesh.split("\n"), 1):
+        try:
+            match line.split():
+                case ["v", x, y, z]:
+                    vertices[str(len(vertices) + 1)] = float(x), float(y), float(z)
+                case ["g", name]:
+                    group = name
+                case ["f", *corners]:
+                    faces.setdefault(group, set()).update(vertices[corner] for corner in corners)
+                case [_, *_]:
+                    raise ValueError
+        except (ValueError, KeyError):
+            raise InputError("is not a vertex, group or face of a room", line=number) from None
+    return faces

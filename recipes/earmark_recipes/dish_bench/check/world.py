@@ -1,0 +1,196 @@
+"""Scenes with their sources, recordings, views and rooms, and the rules that every scene keeps."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, pairwise
+from typing import TypeVar
+
+from earmark_audit.release import Release
+from earmark_manifests.json_files import read_json
+from earmark_recipes.dish_bench.check.reading import by_id, stream
+from earmark_recipes.dish_bench.check.rooms import Room, read_room
+from earmark_recipes.dish_bench.check.text import holds, is_scorable
+from earmark_recipes.dish_bench.schema import layout, rows
+from earmark_recipes.dish_bench.schema.options import Guards, Options
+from earmark_schemas.findings import Report
+
+R = TypeVar("R", rows.Recording, rows.View)
+EPSILON = 1e-9
+
+
+@dataclass(frozen=True)
+class World:
+    """A scene whose references all resolve."""
+
+    split: layout.Split
+    scene: rows.Scene
+    sources: rows.Sources
+    room: Room | None
+    recordings: Mapping[str, rows.Recording]
+    """By robot."""
+    views: Mapping[str, rows.View]
+
+    @cached_property
+    def robots(self) -> dict[str, rows.Robot]:
+        return {robot.robot_id: robot for robot in self.scene.robots}
+
+    @cached_property
+    def humans(self) -> dict[str, rows.Human]:
+        return {human.source_id: human for human in self.sources.humans}
+
+    @cached_property
+    def positions(self) -> dict[str, rows.Point]:
+        humans = {name: human.position_m for name, human in self.humans.items()}
+        return humans | {name: robot.position_m for name, robot in self.robots.items()}
+
+    @cached_property
+    def turns(self) -> list[tuple[float, float, str]]:
+        """Start, end and source of everything that is said, in order of time."""
+        spoken = [(u.start_s, u.end_s, n) for n, h in self.humans.items() for u in h.utterances]
+        return sorted(spoken + [(p.start_s, p.end_s, p.robot_id) for p in self.scene.playback])
+
+    def transcript(self, source_id: str) -> str:
+        return " ".join(utterance.text for utterance in self.humans[source_id].utterances)
+
+
+def read_worlds(
+    release: Release, split: layout.Split, options: Options, report: Report
+) -> dict[str, World]:
+    path, hidden = layout.public("scenes", split), layout.private("sources", split)
+    scenes = by_id(stream(release, path, rows.Scene, report), "scene_id", path, report)
+    sources = by_id(stream(release, hidden, rows.Sources, report), "scene_id", hidden, report)
+    recordings = _by_scene(release, layout.public("recordings", split), rows.Recording, report)
+    views = _by_scene(release, layout.public("views", split), rows.View, report)
+    rooms = {r: read_room(release, r, report) for r in sorted({s.room_id for s in scenes.values()})}
+    wanted = options.split_scenes[split]
+    message = f"has {len(scenes):,} scenes where the config asks for {wanted:,}"
+    report["count.config"].expect(len(scenes) == wanted, path, message)
+
+    check, worlds = report["link.scene"], {}
+    for name in sorted({*scenes, *sources, *recordings, *views}):
+        if not check.expect(
+            name in scenes and name in sources, path, f"{name} lacks its row or its sources"
+        ):
+            continue
+        scene = scenes[name]
+        own = {recording.robot_id: recording for recording in recordings[name]}
+        world = World(
+            split,
+            scene,
+            sources[name],
+            rooms[scene.room_id],
+            own,
+            {v.view_id: v for v in views[name]},
+        )
+        fault = next(_link_faults(world, len(recordings[name])), None)
+        if check.expect(fault is None, path, f"{name}: {fault}"):
+            worlds[name] = world
+            _check_world(release, world, options.guards, report)
+    return worlds
+
+
+def _by_scene(release: Release, path: str, model: type[R], report: Report) -> dict[str, list[R]]:
+    grouped = defaultdict(list)
+    key = "view_id" if model is rows.View else "recording_id"
+    for row in by_id(stream(release, path, model, report), key, path, report).values():
+        grouped[row.scene_id].append(row)
+    return grouped
+
+
+def _link_faults(world: World, recordings: int) -> Iterator[str]:
+    scene, robots = world.scene, sorted(world.robots)
+    if len(world.positions) != len(scene.robots) + len(world.sources.humans):
+        yield "two of its robots or humans have one id"
+    if scene.room_assets != layout.room_assets(scene.room_id):
+        yield "room_assets are not those of its room"
+    if any(entry.robot_id not in robots for entry in scene.playback):
+        yield "its playback names a robot that it lacks"
+    if len(scene.playback) != len(world.sources.playback):
+        yield "its playback log and its sources differ in length"
+    if sorted(world.recordings) != robots or recordings != len(robots):
+        yield "it does not have one recording for each robot"
+        return
+    for robot, row in world.recordings.items():
+        name = f"{scene.scene_id}_{robot}"
+        expected = name, layout.audio(world.split, name), scene.n_samples
+        if (row.recording_id, row.path, row.n_samples) != expected:
+            yield f"{row.recording_id} does not have the id, path or length of {name}"
+    subsets = [
+        (
+            subset,
+            tuple(world.recordings[r].recording_id for r in subset),
+            "cloud" if size else "edge",
+        )
+        for size in range(len(robots))
+        for subset in combinations(robots, size + 1)
+    ]
+    if sorted((v.robot_ids, v.recording_ids, v.setting) for v in world.views.values()) != sorted(
+        subsets
+    ):
+        yield "its views are not the non-empty subsets of its robots"
+
+
+def _check_world(release: Release, world: World, guards: Guards, report: Report) -> None:
+    name, path = world.scene.scene_id, layout.private("sources", world.split)
+    fault = next(_scene_faults(world, guards), None)
+    report["label.scene"].expect(fault is None, path, f"{name}: {fault}")
+    log = layout.public("scenes", world.split)
+    for human in world.sources.humans:
+        told = any(holds(p.text, u.text) for p in world.scene.playback for u in human.utterances)
+        message = f"{name}: the playback log holds what {human.source_id} says"
+        report["leak.answer"].expect(not told, log, message)
+    for row in world.recordings.values():
+        entry = release.files.get(row.path)
+        same = entry is not None and entry.sha256 == row.sha256
+        report["bytes.recording"].expect(
+            same, row.path, "is absent, or not the file that its row names"
+        )
+
+
+def _scene_faults(world: World, guards: Guards) -> Iterator[str]:
+    for name, point in world.positions.items():
+        if world.room and not all(0 < a < b for a, b in zip(point, world.room.size_m, strict=True)):
+            yield f"{name} is outside the room"
+    for (one, here), (other, there) in combinations(world.positions.items(), 2):
+        both = {one, other} <= world.humans.keys()
+        least_m = guards.human_spacing_m if both else guards.robot_spacing_m
+        if math.dist(here[::2], there[::2]) < least_m - EPSILON:
+            yield f"{one} and {other} are less than {least_m} m apart"
+    if any(entry.robot_id == "R01" for entry in world.scene.playback):
+        yield "R01 plays speech"
+    if not all(0 < a < b <= world.scene.n_samples / layout.RATE_HZ for a, b, _ in world.turns):
+        yield "an utterance is not within the scene"
+    (start_s, end_s, first), *later = world.turns
+    alone_s = min([end_s, *(turn[0] for turn in later)]) - start_s
+    if first not in world.humans or alone_s < layout.MIN_LEAD_IN_S - EPSILON:
+        yield f"it does not open with one human alone for {layout.MIN_LEAD_IN_S} s"
+    if len({human.speaker for human in world.sources.humans}) < len(world.humans):
+        yield "two humans have one voice"
+    for name, human in world.humans.items():
+        if any(before.end_s > after.start_s for before, after in pairwise(human.utterances)):
+            yield f"the utterances of {name} overlap, or are out of order"
+        if not all(is_scorable(utterance.text) for utterance in human.utterances):
+            yield f"the scorer would damage the text of {name}"
+
+
+def check_files(
+    release: Release, worlds: Sequence[World], splits: Sequence[str], report: Report
+) -> None:
+    """A file that no check reads could hold anything, so the public folders may have none."""
+    known = {layout.ASSET_ROOTS, f"{layout.KW_ASR}README.md"}
+    for split in splits:
+        known |= {layout.public(table, split) for table in ("scenes", "views", "recordings")}
+        for part in (layout.BASE, layout.KW_ASR):
+            known |= {layout.public(table, split, part) for table in ("inputs", "prompts", "pairs")}
+            known.add(layout.index(split, part))
+    for world in worlds:
+        known.update(world.scene.room_assets.values(), (r.path for r in world.recordings.values()))
+    for path in release.files:
+        if path.removeprefix(layout.KW_ASR).startswith(("public/", "data/")):
+            report["leak.file"].expect(path in known, path, "is public, and no sound row names it")
+    with report["schema.asset"].reading(layout.ASSET_ROOTS):
+        same = read_json(release.file(layout.ASSET_ROOTS)) == layout.ROOTS
+        report["schema.asset"].expect(same, layout.ASSET_ROOTS, f"expected {layout.ROOTS}")

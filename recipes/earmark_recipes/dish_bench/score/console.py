@@ -1,0 +1,1 @@
+../../../../scoring/earmark_scoring/console.py

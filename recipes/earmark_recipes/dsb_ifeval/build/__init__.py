@@ -1,0 +1,1 @@
+"""Builds DSB-IFEval. `builder.BUILDER` names its stages."""

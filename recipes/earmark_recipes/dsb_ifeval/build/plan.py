@@ -1,0 +1,46 @@
+"""Gives each script its voice and seed, and tries the speech engines before the long run."""
+
+from collections import Counter, defaultdict
+
+from earmark_builders.speech.studio import Studio
+from earmark_builders.spine.builder import Plan
+from earmark_manifests.hashing import derive_seed
+from earmark_recipes.dsb_ifeval.build.items import Task
+from earmark_recipes.dsb_ifeval.build.selection import origin_of, selected_spec
+from earmark_recipes.dsb_ifeval.build.specification import Script, Speech
+from earmark_recipes.dsb_ifeval.schema import Settings
+
+SPEAKERS_TRIED = 4
+
+
+def plan(settings: Settings) -> Plan[Task]:
+    spec = selected_spec(settings.options)
+    studio = Studio(settings.speech, settings.speech.cache_dir)
+    studio.preflight(
+        text
+        for script in spec.scripts
+        for text in (script.turn1, *(s.text for s in script.turn2 if isinstance(s, Speech)))
+    )
+    speakers = [speaker.name for speaker in studio.speakers]
+
+    families: dict[str, list[Script]] = defaultdict(list)
+    for script in spec.scripts:
+        families[origin_of(script)].append(script)
+    tasks = []
+    for origin, scripts in families.items():
+        # Each cell starts somewhere in the list, so that its instances differ in voice.
+        cell, _, instance = origin.rpartition("-i")
+        first = (derive_seed(settings.seed, "dsb-ifeval", cell) + int(instance)) % len(speakers)
+        tasks.append(
+            Task(
+                id=origin,
+                scripts=tuple(scripts),
+                seed=derive_seed(settings.seed, "dsb-ifeval", origin),
+                speakers=tuple((speakers[first:] + speakers[:first])[:SPEAKERS_TRIED]),
+                check_durations=settings.options.check_durations,
+            )
+        )
+    counts = Counter(cases=len(spec.cases), scripts=len(spec.scripts))
+    for case in spec.cases:
+        counts.update([f"level.{case.level}", f"action.{case.expected_action}"])
+    return Plan(items=tasks, counts=counts, models=studio.models())

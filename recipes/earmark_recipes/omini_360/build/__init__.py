@@ -1,0 +1,1 @@
+"""Builds Omini-360. `builder.BUILDER` names its stages."""

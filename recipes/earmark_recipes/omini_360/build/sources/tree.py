@@ -1,0 +1,168 @@
+"""The files of a source tree, and the faults found in them so far."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from pydantic import ValidationError
+
+from earmark_manifests.hashing import FileDigest, digest_file
+from earmark_manifests.json_files import read_json_lines
+from earmark_manifests.tree import path_fault, regular_files
+from earmark_recipes.omini_360.build.items import SourceFile
+from earmark_recipes.omini_360.build.sources.media import (
+    audio_fault,
+    dry_audio_fault,
+    panorama_fault,
+)
+from earmark_recipes.omini_360.schema import layout
+from earmark_recipes.omini_360.schema.records import Public, Record
+from earmark_recipes.omini_360.schema.rows import Asset
+from earmark_schemas.errors import InputError
+from earmark_schemas.faults import describe_faults
+from earmark_schemas.keywords import validate_typed
+
+R = TypeVar("R", bound=Record)
+Kind = Literal["record", "panorama", "audio", "dry_audio"]
+MAX_FAULTS_SHOWN = 50
+_MEDIA_FAULTS = {"panorama": panorama_fault, "audio": audio_fault, "dry_audio": dry_audio_fault}
+
+
+class Place(NamedTuple):
+    file: Path
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else str(self.file)
+
+
+class Tree:
+    """One folder, or the shards of a procedural tree laid over each other. It is only read."""
+
+    def __init__(self, roots: Sequence[Path]) -> None:
+        self.root = roots[0]
+        self.files = {name: file for root in roots for name, file in regular_files(root).items()}
+        if not any(name.startswith("datasets/") for name in self.files):
+            remedy = "name the folder that holds datasets/, which must not be a link"
+            raise InputError(f"has no files under datasets/; {remedy}", self.root)
+        self.folders: dict[str, list[str]] = defaultdict(list)
+        for name in self.files:
+            self.folders[name.rpartition("/")[0]].append(name)
+        self.faults: dict[str, None] = {}
+        self.broken: set[str] = set()
+        """Ids in faulty records. What refers to them is not a further fault."""
+        self.unreadable = False
+        self._composed = {unicodedata.normalize("NFC", name): name for name in self.files}
+        self._used: dict[str, Kind] = {}
+        self._digests: dict[str, FileDigest] = {}
+        self._examined: set[tuple[str, Kind]] = set()
+        self._has_absolute_paths = False
+
+    def place(self, name: str, line: int | None = None) -> Place:
+        return Place(self.files.get(name, self.root / name), line)
+
+    def fault(self, place: Place, message: str) -> None:
+        self.faults["".join(c if c.isprintable() else " " for c in f"{place}: {message}")] = None
+
+    def raise_faults(self) -> None:
+        lines = list(self.faults)
+        if len(lines) > MAX_FAULTS_SHOWN:
+            lines[MAX_FAULTS_SHOWN:] = [f"and {len(lines) - MAX_FAULTS_SHOWN:,} more faults"]
+        if lines:
+            raise InputError("\n".join(lines))
+
+    def record_file(self, name: str) -> Path:
+        if name not in self.files:
+            raise InputError(self._absence(name))
+        self._used[name] = "record"
+        return self.files[name]
+
+    def records(self, name: str, model: type[R]) -> list[tuple[Place, R]]:
+        found = []
+        try:
+            for line, value in read_json_lines(self.record_file(name)):
+                place = self.place(name, line)
+                if record := self.parse(value, model, place):
+                    found.append((place, record))
+        except InputError as error:
+            remedy = "; write one JSON object a line" * error.reason.startswith("is not valid JSON")
+            self.fault(self.place(name, error.line), error.reason + remedy)
+            self.unreadable = True
+        return found
+
+    def parse(self, value: Any, model: type[R], place: Place) -> R | None:
+        if not isinstance(value, dict):
+            self.fault(place, f"expected a JSON object, one a line, got {str(value)[:40]!r}")
+            self.unreadable = True
+            return None
+        if issubclass(model, Public) and (leaked := sorted(layout.LABEL_KEYS & value.keys())):
+            self.fault(place, f"a public row holds the label {leaked[0]!r}; remove it")
+        try:
+            return validate_typed(model, value)
+        except ValidationError as error:
+            for _, message in describe_faults(error, model)[:3]:
+                self.fault(place, message)
+            self.broken |= {str(value.get(key)) for key in ("id", "episode_id", "task_id")}
+            return None
+
+    def media(self, given: str, kind: Kind, place: Place) -> str:
+        """Examine the file that a record names, and return its path in the release."""
+        name = self._relative(given)
+        if fault := path_fault(name):
+            self.fault(place, f"{kind} {given!r} {fault}; move or link the file into {self.root}")
+        elif name not in self.files:
+            self.fault(place, f"{kind} {given!r}: {self._absence(name)}")
+        else:
+            self._used.setdefault(name, kind)
+            content = (self._digest(name).blake3, kind)
+            if content not in self._examined and (fault := _MEDIA_FAULTS[kind](self.files[name])):
+                self.fault(place, f"{kind} {given!r} {fault}")
+            self._examined.add(content)
+        return layout.SOURCES + name
+
+    def content(self, path: str) -> str | None:
+        """Identify the bytes behind a path that `media` returned, if there is such a file."""
+        name = path.removeprefix(layout.SOURCES)
+        return self._digest(name).blake3 if name in self.files else None
+
+    def describe(self, *, included: bool) -> dict[str, SourceFile]:
+        """Return each file that was read, by its path in the release."""
+        files = {}
+        for name, kind in self._used.items():
+            digest = self._digest(name)
+            asset = Asset(
+                path=layout.SOURCES + name,
+                kind=kind,
+                bytes=digest.bytes,
+                sha256=str(digest.sha256),
+                blake3=digest.blake3,
+                # Records are copied byte for byte, and no absolute path may enter a release.
+                included=included and not (kind == "record" and self._has_absolute_paths),
+            )
+            files[asset.path] = SourceFile(asset=asset, file=self.files[name])
+        return files
+
+    def _digest(self, name: str) -> FileDigest:
+        if name not in self._digests:
+            self._digests[name] = digest_file(self.files[name], sha256=True)
+        return self._digests[name]
+
+    def _relative(self, given: str) -> str:
+        path = Path(os.path.normpath(given.replace("\\", "/")))
+        if path.is_absolute() and given.isprintable():
+            self._has_absolute_paths = True
+            # The record may reach the folder by way of a link.
+            base = next((p for p in reversed(path.parents) if p.resolve() == self.root), None)
+            path = path.relative_to(base) if base else path
+        name = path.as_posix()
+        if name in self.files:
+            return name
+        return self._composed.get(unicodedata.normalize("NFC", name), name)
+
+    def _absence(self, name: str) -> str:
+        if os.path.isfile(self.root / name):  # noqa: PTH113 (never raises, even on a long name)
+            return "lies behind a link to a folder, where changes go unseen; link files (cp -rs)"
+        return f"no such file in {self.root}; add it, or correct the path"

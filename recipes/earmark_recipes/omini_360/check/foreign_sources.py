@@ -1,0 +1,206 @@
+"""The `datasets/` tree of an Omini-360 from elsewhere. Each of its folders may be absent."""
+
+import re
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+from earmark_audit.foreign import links
+from earmark_audit.foreign.folder import Folder
+from earmark_audit.foreign.rows import FILLED, ID, INDEX, TEXT, Form, Row, Table, as_numbers, one_of
+from earmark_recipes.omini_360.check.foreign_rows import (
+    IDENTITY,
+    POSE,
+    SOUND_TASKS,
+    SPLITS,
+    as_pose,
+    check_apart,
+    read_split,
+)
+from earmark_recipes.omini_360.check.sphere import apart_deg, box_angles, unrolled
+from earmark_recipes.omini_360.schema import layout
+from earmark_schemas.findings import Report
+
+_TRAJECTORY = IDENTITY | {"episode_id": ID, "step": INDEX, "instruction": TEXT, "pose": POSE}
+_TRAJECTORY |= {"panorama": TEXT, "answer": TEXT}
+_FAMILIES = {
+    "static": {"source": one_of("custom"), "task": one_of("HOS")},
+    "sound": {"task": one_of(*SOUND_TASKS), "audio_path": TEXT},
+}
+_PUBLIC = {"id": ID, "instruction": TEXT, "initial_pose": POSE}
+_STATIC_LABEL = {"task_id": ID, "split": TEXT, "yaw": FILLED, "pitch": FILLED}
+_ANSWER_KEYS = ("target_index", "label", "answer", "answers", "bbox")
+_BOX_MARGIN_DEG = 1.0
+
+
+def _is_candidate(value: object) -> object:
+    return (
+        isinstance(value, dict)
+        and as_numbers(value.get("center"), 2)
+        and as_numbers(value.get("bbox"), 4)
+        and all(TEXT.holds(value.get(key)) for key in ("noun", "dry_audio"))
+    )
+
+
+_CANDIDATES = Form(
+    "a list with center, bbox, noun and dry_audio in each",
+    lambda value: isinstance(value, list) and value and all(map(_is_candidate, value)),
+)
+_SOUND_LABEL = IDENTITY | {"panorama": TEXT, "audio_path": TEXT, "target_index": INDEX}
+_SOUND_LABEL |= {"candidates": _CANDIDATES}
+
+
+def check_sources(folder: Folder) -> tuple[list[Row], dict[str, int]]:
+    """Return the rows that name files, and the counts."""
+    rows: list[Row] = []
+    counts: dict[str, int] = {}
+    for family, forms in _FAMILIES.items():
+        if folder.under(f"datasets/source_trajectories/{family}/"):
+            for split in SPLITS[:2]:
+                path = layout.TRAJECTORIES.format(family=family, split=split)
+                table = read_split(folder, path, split, _TRAJECTORY | forms)
+                _check_trajectories(table, folder.report)
+                rows += table.rows
+    if folder.under("datasets/omini_360_benchmark_v0_1/"):
+        counts |= _check_static(folder)
+    if folder.under("datasets/omini_sound_search_v1/"):
+        labels, tasks = _check_sound(folder)
+        rows += labels.rows
+        counts |= {f"episodes.test.{task}": tasks[task] for task in SOUND_TASKS}
+    placed = [(row, stated) for row in rows if (stated := row.text("split"))]
+    check_apart(folder.report["split.scene"], placed, "scene", "clip_id")
+    return rows, counts
+
+
+def _check_trajectories(table: Table, report: Report) -> None:
+    links.check_ids(report["link.id"], table, "id")
+    episodes = defaultdict(list)
+    for row in table.rows:
+        _check_answer(row, report)
+        if INDEX.holds(row.get("step")):
+            episodes[row.text("episode_id")].append(row)
+    turns = []
+    for rows in episodes.values() if table.offers(report["link.step"]) else ():
+        rows.sort(key=lambda row: row.get("step"))
+        for before, row in pairwise(rows):
+            message = f"step {row.get('step')} follows step {before.get('step')}"
+            if row.expect(report["link.step"], row.get("step") == before.get("step") + 1, message):
+                message = "its pose does not follow from the step before"
+                turns.append(links.verdict(row, _leads_to(before, row), message))
+        ends = _action(rows[-1])[0] == "submit"
+        rows[-1].expect(report["label.trajectory"], ends, "its episode ends with no submit")
+    if turns:
+        links.check_convention(report["label.trajectory"], turns, "which way a rotation turns")
+
+
+def _block(row: Row) -> str | None:
+    answer = row.text("answer") or ""
+    if answer.count("<answer>") != 1 or answer.count("</answer>") != 1:
+        return None
+    return answer.partition("<answer>")[2].partition("</answer>")[0].strip()
+
+
+def _action(row: Row) -> tuple[str | None, list[float]]:
+    """Return the verb and its numbers. The description does not spell the syntax out."""
+    block = (_block(row) or "").lower()
+    verb = next((verb for verb in ("rotate", "submit") if verb in block), None)
+    numbers = re.findall(r"-?[0-9]{1,9}(?:\.[0-9]+)?", block)
+    return verb, list(map(float, numbers))
+
+
+def _same_pose(first: list[float], second: list[float]) -> bool:
+    return apart_deg(first[0], second[0]) < 0.5 and abs(first[1] - second[1]) < 0.5
+
+
+def _check_answer(row: Row, report: Report) -> None:
+    check, pose, (verb, angles) = report["label.action"], as_pose(row.get("pose")), _action(row)
+    whole = verb and (angles or verb == "submit") and all(a.is_integer() for a in angles)
+    row.expect(check, whole, "its answer is not one <answer> block with an integer action")
+    if verb == "submit" and len(angles) == 2 and pose:
+        row.expect(check, _same_pose(angles, pose), f"submits {angles}, but its pose is {pose}")
+
+
+def _leads_to(before: Row, row: Row) -> bool:
+    start, end = as_pose(before.get("pose")), as_pose(row.get("pose"))
+    verb, turn = _action(before)
+    if not (start and end and len(turn) == 2 and verb == "rotate"):
+        return False
+    return _same_pose([start[0] + turn[0], min(max(start[1] + turn[1], -90), 90)], end)
+
+
+def _read_public(folder: Folder, pattern: str, forms: dict[str, dict[str, Form]]) -> list[Table]:
+    tables = [read_split(folder, pattern.format(split=s), s, forms[s]) for s in SPLITS]
+    links.check_no_keys(folder.report["leak.answer"], tables[-1], _ANSWER_KEYS)
+    return tables
+
+
+def _check_labelled(public: list[Table], private: Table, report: Report) -> None:
+    every = sum(public[1:], public[0])
+    for table in (every, private):
+        links.check_ids(report["link.id"], table, "id")
+    every.path = f"{every.path.rpartition('/')[0]}/"
+    links.check_same_ids(report["link.episode"], every, private, "id")
+
+
+def _check_static(folder: Folder) -> dict[str, int]:
+    report = folder.report
+    forms = {"train": {}, "validation": {}, "test": _PUBLIC | {"task_type": TEXT}}
+    public = _read_public(folder, layout.STATIC_PUBLIC, forms)
+    episodes = folder.table(layout.EPISODE_MAP)
+    episodes.expect_forms(report["schema.row"], {"id": ID, "scene": ID, "clip_id": ID})
+    _check_labelled(public, episodes, report)
+    for split in SPLITS[:2]:
+        read_split(folder, layout.STATIC_LABELS.format(split=split), split, _STATIC_LABEL)
+    tested = Table("", [row for row in public[-1].rows if row.text("task_type") == "HOS"])
+    names = tested.keys("id")
+    _check_annotations([row for row in episodes.rows if row.text("id") in names], folder)
+    return {"episodes.test.HOS": len(tested.rows)} if tested.rows or not public[-1].rows else {}
+
+
+def _check_annotations(episodes: list[Row], folder: Folder) -> None:
+    check, contents = folder.report["link.annotation"], defaultdict(list)
+    for path in folder.under(layout.STATIC_TEST.format(task_id="")):
+        place, _, name = path.rpartition("/")
+        contents[place].append(name.lower())
+    places = {layout.STATIC_TEST.format(task_id=row.text("task_id")) for row in episodes}
+    for place in sorted(places) if contents else ():
+        images = sum(name.endswith((".png", ".jpg", ".jpeg")) for name in contents[place])
+        check.expect(images == 1, place, f"holds {images} panoramas; expected exactly one")
+        path = f"{place}/{layout.ANNOTATION}"
+        match folder.document(path, check):
+            case [{"yaw": yaw, "pitch": pitch}, *_] if as_numbers(yaw, 2) and as_numbers(pitch, 2):
+                pass
+            case _:
+                check.expect(False, path, "is not a list that starts with yaw and pitch intervals")
+
+
+def _check_sound(folder: Folder) -> tuple[Table, Counter[str | None]]:
+    report = folder.report
+    forms = dict.fromkeys(SPLITS, _PUBLIC | {"task": one_of(*SOUND_TASKS)})
+    public = _read_public(folder, layout.SOUND_PUBLIC, forms)
+    labels = folder.table(layout.SOUND_LABELS)
+    labels.expect_forms(report["schema.row"], _SOUND_LABEL)
+    _check_labelled(public, labels, report)
+    listed_in = {
+        r.text("id"): s for s, table in zip(SPLITS, public, strict=True) for r in table.rows
+    }
+    boxes = []
+    for row in labels.rows:
+        split, listed = row.text("split"), listed_in.get(row.text("id"))
+        if split in SPLITS and listed:
+            message = f"its split is {split}, but it is listed in {listed}"
+            row.expect(report["split.label"], split == listed, message)
+        candidates, target = row.get("candidates"), row.get("target_index")
+        if _CANDIDATES.holds(candidates) and INDEX.holds(target):
+            message = f"target_index is {target}, but there are {len(candidates)} candidates"
+            row.expect(report["label.target"], target < len(candidates), message)
+            inside = all(_holds_centre(each["bbox"], *each["center"]) for each in candidates)
+            boxes.append(links.verdict(row, inside, "a candidate's center is outside its bbox"))
+    links.check_convention(report["label.box"], boxes, "which column of a panorama is yaw 0")
+    return labels, Counter(row.text("task") for row in public[-1].rows)
+
+
+def _holds_centre(box: list[float], yaw_deg: float, pitch_deg: float) -> bool:
+    left, right, low, high = box_angles(box)
+    left, right = unrolled(left, right)
+    across = apart_deg((left + right) / 2, yaw_deg) <= (right - left) / 2 + _BOX_MARGIN_DEG
+    return across and low - _BOX_MARGIN_DEG <= pitch_deg <= high + _BOX_MARGIN_DEG

@@ -1,0 +1,78 @@
+"""The auditor's own geometry: arcs and vectors, where the builder uses centres and angles."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from earmark_recipes.omini_360.schema.rows import CameraPose, Label
+
+Angles = tuple[int, int]
+Vector = tuple[float, float, float]
+"""Right, up, forward."""
+_ACTION = re.compile(r"<answer>(rotate|submit)\((-?[0-9]{1,6}),(-?[0-9]{1,6})\)</answer>")
+_EPSILON_DEG = 1e-9
+
+
+def angles(pose: CameraPose) -> Angles:
+    return pose.yaw, pose.pitch
+
+
+def read_action(block: str) -> tuple[str, Angles] | None:
+    found = _ACTION.fullmatch(block)
+    return (found[1], (int(found[2]), int(found[3]))) if found else None
+
+
+def moved(pose: Angles, block: str) -> Angles | None:
+    """Return the pose after a rotation, or None if the block is not one."""
+    match read_action(block):
+        case ("rotate", (right, up)):
+            return (pose[0] + right) % 360, sorted((-90, pose[1] + up, 90))[1]
+    return None
+
+
+def unrolled(left: float, right: float) -> tuple[float, float]:
+    return left, right + 360 * (right < left)
+
+
+def middle(label: Label) -> tuple[float, float]:
+    return sum(unrolled(*label.yaw)) / 2 % 360, sum(label.pitch) / 2
+
+
+def apart_deg(first: float, second: float) -> float:
+    return abs(math.remainder(first - second, 360))
+
+
+def succeeds(pose: Angles, label: Label) -> bool:
+    left, right = _at_least(*unrolled(*label.yaw), 60)
+    low, high = _at_least(*label.pitch, 40)
+    across = any(left <= pose[0] + turn <= right for turn in (-360, 0, 360, 720))
+    return across and low <= pose[1] <= high
+
+
+def _at_least(low: float, high: float, span: float) -> tuple[float, float]:
+    pad = max(0.0, span - (high - low)) / 2 + _EPSILON_DEG
+    return low - pad, high + pad
+
+
+def direction(yaw_deg: float, pitch_deg: float) -> Vector:
+    yaw, pitch = math.radians(yaw_deg), math.radians(pitch_deg)
+    return math.sin(yaw) * math.cos(pitch), math.sin(pitch), math.cos(yaw) * math.cos(pitch)
+
+
+def off_axis_deg(pose: Angles, label: Label) -> float:
+    """Return half the width of the narrowest square view that holds the target's middle."""
+    target = direction(*middle(label))
+    axes = (direction(*pose), direction(pose[0] + 90, 0), direction(pose[0], pose[1] + 90))
+    forward, right, up = (sum(a * b for a, b in zip(axis, target, strict=True)) for axis in axes)
+    return math.degrees(math.atan2(max(abs(right), abs(up)), forward))
+
+
+def box_angles(box: Sequence[float]) -> tuple[float, float, float, float]:
+    """Return the left, right, lowest and highest angle of a box on 2048 by 512 pixels."""
+    x1, y1, x2, y2 = box
+    left, right = ((x - 1024) / 2048 * 360 % 360 for x in (x1, x2))
+    return left, right, (256 - y2) / 512 * 180, (256 - y1) / 512 * 180
+
+
+def same_angles(first: Sequence[float], second: Sequence[float]) -> bool:
+    return all(apart_deg(a, b) < 1e-6 for a, b in zip(first, second, strict=True))

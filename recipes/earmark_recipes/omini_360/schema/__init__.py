@@ -1,0 +1,66 @@
+"""Omini-360: its config keys, and the rows of its release."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from earmark_recipes.omini_360.schema import rows
+from earmark_schemas.base import Model, RecipeOptions, UserPath
+
+MIN_CLIPS = {"train": 100, "validation": 16}
+
+
+class EpisodeCounts(Model):
+    HOS: int = Field(gt=0, le=100_000)
+    sound_class: int = Field(gt=0, le=100_000)
+    duration: int = Field(gt=0, le=100_000)
+    order: int = Field(gt=0, le=100_000)
+
+
+class SplitSize(Model):
+    static_scenes: int = Field(gt=0, le=20_000)
+    """Each has six objects to search for."""
+    clips: int = Field(gt=0, le=20_000)
+
+
+class Options(RecipeOptions):
+    sources: UserPath | None = None
+    """The folder that holds `datasets/`. Without it, a procedural tree is generated."""
+    sources_license: str | None = None
+    redistribute: bool = False
+    """Copy the files of `sources` into the release."""
+    audio_heard_at: Literal["front", "initial_pose"] = "front"
+    """Where the listener of a source's recording faces: yaw 0, or the episode's initial pose."""
+    sample_rate_hz: int = Field(16_000, ge=8_000, le=48_000, multiple_of=50)
+    """Of the auxiliary mixtures, and of procedural audio."""
+    train: SplitSize
+    """Of the procedural tree, like `validation` and `test_episodes`."""
+    validation: SplitSize
+    test_episodes: EpisodeCounts
+
+    @model_validator(mode="after")
+    def _procedural_tree_is_possible(self) -> Self:
+        if self.sources is None:
+            if self.audio_heard_at != "front":
+                raise ValueError("procedural audio is heard at the front; leave audio_heard_at out")
+            for split, least in MIN_CLIPS.items():
+                if getattr(self, split).clips < least:
+                    raise ValueError(f"{split}.clips must be at least {least}")
+        return self
+
+
+class Settings(Model):
+    seed: int
+    options: Options = Field(alias="omini-360")
+
+
+ROWS: dict[str, type[Model]] = {
+    "policy": rows.PolicyRow,
+    "episode": rows.Episode,
+    "public": rows.PublicRow,
+    "auxiliary": rows.AuxRow,
+    "rejection": rows.Rejection,
+    "asset": rows.Asset,
+    "policy_audit": rows.PolicyAudit,
+    "auxiliary_audit": rows.AuxAudit,
+}

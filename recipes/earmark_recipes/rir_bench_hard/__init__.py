@@ -1,0 +1,28 @@
+"""RIR-Bench-Hard: room impulse responses with four acoustic descriptors."""
+
+from earmark_schemas.recipe import Recipe, Signature
+
+_RESPONSE = "*long_t60_[0-9]*.wav"
+
+RECIPE = Recipe(
+    name="rir-bench-hard",
+    title="RIR-Bench-Hard",
+    summary=(
+        "Room impulse responses with T60, DRR, C50 and EDT, for estimation and dereverberation."
+    ),
+    options=f"{__name__}.schema:Options",
+    builder=f"{__name__}.build.builder:BUILDER",
+    checker=f"{__name__}.check",
+    scorer=f"{__name__}.build.builder:score",
+    page=f"{__name__}.page",
+    signatures=[
+        Signature(
+            "RIR-Bench-Hard",
+            [
+                ("metadata.parquet", _RESPONSE),
+                ("metadata.parquet", "*evaluate.py", "*baseline_results.csv"),
+                ("*evaluate.py", _RESPONSE),
+            ],
+        ),
+    ],
+)

@@ -1,0 +1,1 @@
+"""Builds RIR-Bench-Hard. `builder.BUILDER` names its stages."""

@@ -1,0 +1,57 @@
+"""What passes between the stages of RIR-Bench-Hard."""
+
+import math
+from pathlib import Path
+
+from earmark_builders.acoustics.room import SPEED_OF_SOUND_M_S, Point, Request, Shoebox
+from earmark_builders.spine.builder import Item
+from earmark_recipes.rir_bench_hard.schema import Category, Row, Split
+from earmark_schemas.base import Model
+
+LENGTH_T60 = 1.25
+LENGTH_MARGIN_S = 0.01  # the peak may be a reflection, later than the direct sound
+
+
+class Geometry(Model):
+    size_m: Point
+    source_m: Point
+    receiver_m: Point
+
+    def request(
+        self, absorption: float, t60_s: float, rate_hz: int, jitter_seed: int | None
+    ) -> Request:
+        delay_s = math.dist(self.source_m, self.receiver_m) / SPEED_OF_SOUND_M_S
+        return Request(
+            Shoebox.uniform(self.size_m, absorption),
+            self.source_m,
+            self.receiver_m,
+            rate_hz,
+            n_samples=math.ceil((delay_s + LENGTH_MARGIN_S + LENGTH_T60 * t60_s) * rate_hz),
+            jitter_seed=jitter_seed,
+        )
+
+
+class Simulation(Model):
+    t60_s: float
+    max_drr_db: float | None
+    rate_hz: int
+    jitter_seed: int
+    geometries: tuple[Geometry, ...]
+    """The first that can be calibrated, and meets its category's rule, is released."""
+
+
+class Recording(Model):
+    path: Path
+    blake3: str
+    channel: int | None
+
+
+class Task(Item):
+    category: Category
+    split: Split
+    origin: Simulation | Recording
+
+
+class Result(Item):
+    row: Row
+    redraws: int

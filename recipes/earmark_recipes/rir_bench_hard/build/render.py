@@ -1,0 +1,134 @@
+"""Simulates or reads each response, stores it, and measures what was stored."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark_builders.acoustics.calibration import calibrate
+from earmark_builders.acoustics.engines import simulate
+from earmark_builders.acoustics.room import SPEED_OF_SOUND_M_S
+from earmark_manifests.hashing import digest_file, digest_of
+from earmark_manifests.wav import Pcm, normalise, quantise, write_wav
+from earmark_recipes.rir_bench_hard.build.builder import RenderSettings
+from earmark_recipes.rir_bench_hard.build.items import Geometry, Recording, Result, Simulation, Task
+from earmark_recipes.rir_bench_hard.build.measured import read_measured
+from earmark_recipes.rir_bench_hard.build.quality import invalid_reason
+from earmark_recipes.rir_bench_hard.schema import Row
+from earmark_recipes.rir_bench_hard.score.evaluate import describe, reverberation_time_s
+from earmark_schemas.acoustics import AcousticsOptions
+from earmark_schemas.errors import InputError
+
+DESCRIPTOR_DECIMALS = 4
+MIN_LENGTH_T60 = 1.2
+MAX_LENGTH_EFFECT = 0.008
+
+
+def render(settings: RenderSettings, tasks: Sequence[Task], files: Path) -> Iterator[Result]:
+    for task in tasks:
+        if isinstance(task.origin, Recording):
+            pcm, result = _take_recording(task, task.origin)
+        else:
+            pcm, result = _simulate(task, task.origin, settings.acoustics)
+        write_wav(files / result.row.path, pcm, result.row.sample_rate_hz)
+        yield result
+
+
+def rows(result: Result) -> list[tuple[str, Row]]:
+    return [("metadata.parquet", result.row)]
+
+
+def _take_recording(task: Task, recording: Recording) -> tuple[Pcm, Result]:
+    pcm, rate_hz = read_measured(recording)
+    if digest_file(recording.path).blake3 != recording.blake3:
+        raise InputError("changed during the build; run the same command again", recording.path)
+    row = _measure(task, pcm, rate_hz, room_id=task.id)
+    return pcm, Result(id=task.id, row=row, redraws=0)
+
+
+def _simulate(task: Task, plan: Simulation, acoustics: AcousticsOptions) -> tuple[Pcm, Result]:
+    for redraws, geometry in enumerate(plan.geometries):
+        calibrated = _calibrated(geometry, plan, acoustics)
+        if calibrated is None:
+            continue
+        absorption, pcm = calibrated
+        peak = int(np.abs(pcm).argmax())
+        direct = math.dist(geometry.source_m, geometry.receiver_m) / SPEED_OF_SOUND_M_S
+        row = _measure(
+            task,
+            pcm,
+            plan.rate_hz,
+            t60_target=plan.t60_s,
+            absorption=absorption,
+            peak_is_direct=abs(peak - direct * plan.rate_hz) <= 1,
+            **_geometry_columns(geometry),
+        )
+        needed_s = MIN_LENGTH_T60 * max(plan.t60_s, row.t60_measured or 0.0)
+        low_enough = plan.max_drr_db is None or (row.drr_db or 0.0) <= plan.max_drr_db
+        if low_enough and (len(pcm) - peak) / plan.rate_hz >= needed_s:
+            return pcm, Result(id=task.id, row=row, redraws=redraws)
+    raise InputError(
+        f"{task.id}: none of its {len(plan.geometries)} rooms reaches a T60 of {plan.t60_s} s and "
+        f"meets the rule of its category. Move rir-bench-hard.t60_s.{task.category} nearer to its "
+        "default, or try another seed"
+    )
+
+
+def _calibrated(
+    geometry: Geometry, plan: Simulation, acoustics: AcousticsOptions
+) -> tuple[float, Pcm] | None:
+    trials: dict[float, NDArray[np.float64]] = {}
+
+    def measure(absorption: float) -> float:
+        seed = plan.jitter_seed if acoustics.jitter else None
+        request = geometry.request(absorption, plan.t60_s, plan.rate_hz, seed)
+        trials[absorption] = normalise(simulate(request, acoustics.engine)[:, 0])
+        # Rounded, so that the last bit of a logarithm cannot steer the search.
+        return round(reverberation_time_s(quantise(trials[absorption]), plan.rate_hz), 6)
+
+    absorption = calibrate(geometry.size_m, plan.t60_s, measure)
+    if absorption is None or not _is_settled(trials[absorption], plan.rate_hz):
+        return None
+    return absorption, quantise(trials[absorption])
+
+
+def _is_settled(response: NDArray[np.float64], rate_hz: int) -> bool:
+    """Whether the stored T30 is the room's own, and not an effect of the length or of 16 bits.
+
+    A corridor's decay curve can have a step at -35 dB, where a trace of energy moves the fit by a
+    tenth. What was cut off is taken to hold at most twice the energy of the last quarter.
+    """
+    cut_off = math.sqrt(2 * (response[len(response) * 3 // 4 :] ** 2).sum())
+    forms = (quantise(response), response, np.append(response, [cut_off, 0.0]))
+    t30_s = np.array([reverberation_time_s(form, rate_hz) for form in forms])
+    return bool(round(np.ptp(t30_s) / t30_s[0], 6) <= MAX_LENGTH_EFFECT)
+
+
+def _geometry_columns(geometry: Geometry) -> dict[str, Any]:
+    points = {"room": geometry.size_m, "source": geometry.source_m, "receiver": geometry.receiver_m}
+    return {"room_id": f"room_{digest_of(sorted(geometry.size_m))[:12]}"} | {
+        f"{name}_{axis}_m": value
+        for name, point in points.items()
+        for axis, value in zip("xyz", point, strict=True)
+    }
+
+
+def _measure(task: Task, pcm: Pcm, rate_hz: int, **columns: Any) -> Row:
+    descriptors = describe(pcm, rate_hz)
+    reason = invalid_reason(pcm, rate_hz, descriptors)
+    for name, value in descriptors.items():
+        columns[name] = round(value, DESCRIPTOR_DECIMALS) + 0.0 if math.isfinite(value) else None
+    return Row(
+        id=task.id,
+        category=task.category,
+        split=task.split,
+        path=f"audio/{task.category}/{task.id}.wav",
+        valid=reason is None,
+        invalid_reason=reason,
+        sample_rate_hz=rate_hz,
+        n_samples=len(pcm),
+        **columns,
+    )

@@ -1,0 +1,133 @@
+"""Checks, what they found, and the report that lists both."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from earmark_schemas.errors import InputError, printable
+
+Severity = Literal["error", "warning"]
+Status = Literal["passed", "failed", "skipped"]
+MAX_FINDINGS_A_CODE = 200
+MAX_REASONS = 3
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    severity: Severity
+    path: str
+    message: str
+
+
+@dataclass
+class Check:
+    code: str
+    severity: Severity = "error"
+    examined: int = 0
+    faults: int = 0
+    findings: list[Finding] = field(default_factory=list)
+    skip_reason: str = "there was nothing to examine"
+    gaps: list[str] = field(default_factory=list)
+
+    def skip(self, reason: str) -> None:
+        """Say why some or all of the check cannot run. It may still fail, but no longer pass."""
+        if reason not in self.gaps and len(self.gaps) < MAX_REASONS:
+            self.gaps.append(reason)
+            self.skip_reason = "; ".join(self.gaps)
+
+    def expect(self, holds: object, path: str, message: str) -> bool:
+        """Count one thing as examined, and record `message` unless it holds."""
+        self.examined += 1
+        if not holds:
+            self.faults += 1
+            if self.faults <= MAX_FINDINGS_A_CODE:
+                self.findings.append(Finding(self.code, self.severity, path, message))
+        return bool(holds)
+
+    @contextmanager
+    def reading(self, path: str) -> Iterator[None]:
+        """Examine by reading: what cannot be read is a finding, and the audit goes on."""
+        try:
+            yield
+        except InputError as error:
+            self.unreadable(path, error)
+        else:
+            self.examined += 1
+
+    def unreadable(self, path: str, error: InputError) -> None:
+        self.expect(False, path, f"line {error.line}: " * bool(error.line) + error.reason)
+
+    @property
+    def status(self) -> Status:
+        if self.faults and self.severity == "error":
+            return "failed"
+        return "passed" if self.examined and not self.gaps else "skipped"
+
+
+class Report:
+    """Checks are declared before they run, so one that never ran shows as skipped."""
+
+    def __init__(self, root: Path, *, strict: bool = False) -> None:
+        self.root = root
+        self.subject = str(root)
+        self.strict = strict
+        self.checks: dict[str, Check] = {}
+        self.notes: list[str] = []
+
+    def declare(self, codes: Iterable[str], severity: Severity = "error") -> None:
+        for code in codes:
+            self.checks.setdefault(code, Check(code, "error" if self.strict else severity))
+
+    def __getitem__(self, code: str) -> Check:
+        return self.checks[code]
+
+    def count(self, status: Status) -> int:
+        return sum(check.status == status for check in self.checks.values())
+
+    @property
+    def complete(self) -> bool:
+        return not self.count("skipped")
+
+    @property
+    def ok(self) -> bool:
+        return not self.count("failed") and (self.complete or not self.strict)
+
+    @property
+    def findings(self) -> list[Finding]:
+        found = []
+        for check in self.checks.values():
+            found += check.findings
+            if unlisted := check.faults - len(check.findings):
+                found.append(Finding(check.code, check.severity, "", f"and {unlisted:,} more"))
+        return found
+
+    def as_json(self) -> dict[str, Any]:
+        checks = [
+            {"code": check.code, "status": check.status, "examined": check.examined}
+            | ({"reason": check.skip_reason} if check.status == "skipped" else {})
+            for check in self.checks.values()
+        ]
+        findings = [asdict(finding) for finding in self.findings]
+        return {"ok": self.ok, "complete": self.complete, "checks": checks, "findings": findings}
+
+    def as_text(self) -> str:
+        lines = [
+            " ".join(filter(None, [f.severity, f.code, f.path and f"{f.path}:", f.message]))
+            for f in self.findings
+        ]
+        skipped = [check for check in self.checks.values() if check.status == "skipped"]
+        lines += [f"skipped {check.code} {check.skip_reason}" for check in skipped]
+        tally = f"{self.count('passed')} passed"
+        # Beside checks that did not run, "0 failed" would promise too much.
+        if self.count("failed") or not skipped:
+            tally += f", {self.count('failed')} failed"
+        verdict = "ok" if self.ok else "NOT OK"
+        lines += [*self.notes, f"{self.subject}: {verdict}: {tally}, {len(skipped)} not checked"]
+        return "\n".join(map(printable, lines))
+
+    def excerpt(self, lines: int = 20) -> str:
+        """Return the start of the report, for an error message."""
+        return "\n".join(self.as_text().splitlines()[:lines])

@@ -1,0 +1,150 @@
+"""A contract file is the whole recipe of any sealed folder."""
+
+import json
+import re
+import shutil
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+import earmark
+from earmark_audit.contracts import read_contract
+from earmark_schemas.errors import InputError
+from tests.audit.foreign.writing import audit_sealed, drop, remove, update, write, write_rows
+from tests.support import ROOT, codes
+
+CONTRACT = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/other-snapshots.md").read_text(), re.S)[1]
+TRAIN, TEST = "data/train-0.parquet", "data/test.jsonl"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """The folder that the manual's contract describes."""
+    root = tmp_path / "calls"
+    clips = [
+        {"clip_id": n, "audio": {"path": f"audio/{n}.wav"}, "speaker": 1 + n // 2, "label": label}
+        for n, label in enumerate(["dog", "cat", "dog", "cat", "dog", "cat"])
+    ]
+    for clip in clips:
+        write(root / clip["audio"]["path"], f"sound {clip['clip_id']}")
+    write_rows(root / TRAIN, clips[:2])
+    write_rows(root / "data/train-1.parquet", clips[2:4])
+    write_rows(root / TEST, clips[4:])
+    write(root / "speakers.csv", "\ufeffspeaker_id;name\r\n1;Ann\r\n2;Bo\r\n\r\n3;Cy\r\n")
+    return root
+
+
+def audited(root, text=CONTRACT, **options):
+    write(root.parent / "contract.yaml", text)
+    return audit_sealed(root, contract=root.parent / "contract.yaml", **options)
+
+
+def test_a_folder_that_meets_its_contract_passes_a_strict_audit(folder):
+    report = audited(folder, strict=True)
+    assert (report.findings, report.ok, report.complete) == ([], True, True)
+    assert audited(folder, json.dumps(yaml.safe_load(CONTRACT)), strict=True).ok
+    assert audited(folder, "tables: {speakers: {path: speakers.csv}}", strict=True).ok
+
+
+@pytest.mark.parametrize(
+    ("code", "damage"),
+    [
+        ("count.contract", drop(TEST, 1)),
+        ("count.contract", update(TEST, label="cat")),
+        ("schema.row", update(TEST, 1, label="")),
+        ("schema.row", update(TEST, speaker={"id": 3})),
+        ("schema.row", lambda root: write(root / "speakers.csv", "speaker_id\n1\n2\n3\n4,5")),
+        ("link.id", update(TEST, clip_id="0")),
+        ("link.reference", update(TEST, speaker=9)),
+        ("link.path", remove("audio/0.wav")),
+        ("link.path", update(TEST, audio={"path": "../calls/audio/4.wav"})),
+        ("split.label", update(TEST, split="train")),
+        ("split.key", update(TEST, speaker=1)),
+        ("split.content", lambda root: shutil.copy(root / "audio/0.wav", root / "audio/5.wav")),
+    ],
+)
+def test_damage_is_found_by_its_code(folder, code, damage):
+    damage(folder)
+    report = audited(folder)
+    assert (codes(report), report.ok) == ({code}, False)
+
+
+def test_only_sealed_files_count(folder):
+    write(folder.parent / "contract.yaml", CONTRACT)
+    with pytest.raises(InputError, match="earmark seal"):
+        earmark.audit(folder, contract=folder.parent / "contract.yaml")
+    (folder / "speakers.csv").rename(folder.parent / "speakers.csv")
+    earmark.seal(folder)
+    (folder.parent / "speakers.csv").rename(folder / "speakers.csv")
+    report = earmark.audit(folder, contract=folder.parent / "contract.yaml")
+    assert codes(report) == {"bytes.extra", "schema.layout", "count.contract"}
+
+
+def test_a_split_field_optional_links_and_paths_beside_the_table(folder):
+    write(folder / "audio/list.tsv", "file\tpart\tafter\n0.wav\ta\t\n1.wav\tb\t0.wav\n")
+    text = """tables:
+      list: {path: audio/list.tsv, id: file, files: file, files_from: table, split: part,
+             split_keys: file, references: {after: list.file}, optional: after}
+    """
+    assert audited(folder, text, strict=True).ok
+    assert codes(audited(folder, text.replace(", optional: after", ""))) == {"schema.row"}
+
+
+@pytest.mark.parametrize("word", ["id: clip_id", "required: label", "clips.label"])
+def test_a_misspelt_field_is_a_finding_that_names_the_nearest(folder, word):
+    report = audited(folder, CONTRACT.replace(word, word[:-1]))
+    assert not report.ok
+    assert f"did you mean '{re.split('[ .]', word)[1]}'?" in report.as_text()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            "split_keys",
+            "split_key",
+            r"yaml:\d+: unknown key .*did you mean 'tables.clips.split_keys'",
+        ),
+        ("tables", "tabels", "did you mean 'tables'"),
+        ("speaker: speakers", "speaker: speekers", "unknown table 'speekers'; did you mean"),
+        ("id: speaker_id", "id: [speaker_id, name]", "write speakers.FIELD"),
+        ("clips.label.dog", "clip.label.dog", "unknown table 'clip'; did you mean 'clips'"),
+        ("clips.label.dog", "clips.label", "TABLE.FIELD.VALUE"),
+        ("path: speakers.csv", "path: ../speakers.csv", "leaves the folder"),
+        ("path: speakers.csv", "files: name", "give either `path`"),
+        ("path: speakers.csv", "path: a.csv\n    split_keys: name", "needs `split`"),
+        ("rows: 6", "rows:", "rows: is empty"),
+        ("[speaker, audio.path]", "", "split_keys: is empty"),
+        ("rows: 6", "rows: yes", "expected a count"),
+        (CONTRACT, "", "needs `counts` or `tables`"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_faulty_contract_is_refused_with_a_remedy(folder, old, new, message):
+    with pytest.raises(InputError, match=message):
+        audited(folder, CONTRACT.replace(old, new))
+
+
+def test_tables_add_to_a_recipes_checks(copy_of, theirs):
+    text = "recipe: rir-bench-hard\ntables: {own: {path: metadata.parquet, rows: 1}}"
+    report = audited(copy_of("rir-bench-hard"), text)
+    assert (codes(report), report["signal.geometry"].status) == ({"count.contract"}, "passed")
+    with pytest.raises(InputError, match="but the release is dish-bench"):
+        audited(theirs("dish-base"), text)
+
+
+def test_any_edit_of_a_contract_is_read_or_refused(tmp_path):
+    words = re.findall(r"\w+|\W", CONTRACT)
+
+    @given(st.integers(0, len(words) - 1), st.sampled_from(["", "[]", "{}", "~", "7", "*", "a.b"]))
+    def check(at, word):
+        write(tmp_path / "c.yaml", "".join([*words[:at], word, *words[at + 1 :]]))
+        try:
+            outcome = read_contract(tmp_path / "c.yaml").tables
+        except InputError as error:
+            outcome = "c.yaml" in str(error)
+        assert outcome
+
+    check()

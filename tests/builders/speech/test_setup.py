@@ -1,0 +1,134 @@
+"""Options, weights and extras: whatever is missing, the user is told what to do."""
+
+import json
+from importlib.metadata import PackageNotFoundError
+from pathlib import Path
+
+import huggingface_hub
+import pytest
+from huggingface_hub.errors import LocalEntryNotFoundError
+from pydantic import ValidationError
+
+from earmark_builders.speech.piper_voice import PiperVoice
+from earmark_builders.speech.studio import Studio
+from earmark_builders.speech.versions import distributions
+from earmark_builders.speech.xtts_voice import XttsVoice
+from earmark_manifests.documents import read_document
+from earmark_schemas.errors import InputError
+from earmark_schemas.speech import SpeechOptions
+
+JOHN = "en_US-john-medium"
+PUBLISHED = Path(__file__).parents[3] / "configs" / "published-speech.yaml"
+
+
+@pytest.fixture(scope="module")
+def john():
+    """The files of a real voice, by name."""
+    return PiperVoice(SpeechOptions(speakers=[JOHN]))._networks[JOHN].weights.paths
+
+
+@pytest.fixture
+def offline(monkeypatch, john):
+    def refuse(*arguments, **keywords):
+        raise LocalEntryNotFoundError("refused")
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+
+
+@pytest.fixture
+def no_weights(monkeypatch, offline):
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
+
+
+def studio(folder, speaker=JOHN):
+    return Studio(SpeechOptions(speakers=[speaker], model_dir=folder), folder / "cache")
+
+
+def test_the_published_config_needs_the_extra(monkeypatch, tmp_path):
+    def version(name):
+        if name not in distributions(SpeechOptions()):
+            raise PackageNotFoundError(name)
+        return "1"
+
+    monkeypatch.setattr("earmark_builders.speech.versions.version", version)
+    options = SpeechOptions(**read_document(PUBLISHED).value["speech"])
+    message = r"xtts with the aligner mms_fa needs coqui-tts, .*pip install '\.\[xtts\]'"
+    with pytest.raises(InputError, match=message):
+        Studio(options, tmp_path)
+
+
+@pytest.mark.parametrize("answer", [None, "0"])
+def test_only_the_user_accepts_the_xtts_licence(monkeypatch, answer):
+    monkeypatch.delenv("COQUI_TOS_AGREED", raising=False)
+    if answer:
+        monkeypatch.setenv("COQUI_TOS_AGREED", answer)
+    with pytest.raises(InputError, match=r"non-commercial.*set COQUI_TOS_AGREED=1"):
+        XttsVoice(SpeechOptions(voice="xtts"))
+
+
+@pytest.mark.usefixtures("no_weights")
+def test_missing_weights_are_named_with_the_way_to_supply_them(monkeypatch, tmp_path):
+    with pytest.raises(InputError, match=rf"piper-voices.*{JOHN}\.onnx\.json in DIR and set"):
+        studio(tmp_path).models()
+    monkeypatch.setenv("COQUI_TOS_AGREED", "1")
+    with pytest.raises(InputError, match=r"coqui/XTTS-v2.*model\.pth.*DIR/xtts-v2.*model_dir=DIR"):
+        XttsVoice(SpeechOptions(voice="xtts")).models()
+    with pytest.raises(InputError, match=r"no such folder; correct speech\.model_dir"):
+        studio(tmp_path / "absent").models()
+
+
+@pytest.mark.usefixtures("offline")
+def test_a_folder_and_the_hub_cache_give_the_same_pinned_records_offline(john, tmp_path):
+    from_cache = studio(tmp_path).models()
+    network, settings = (tmp_path / name for name in john)
+    network.symlink_to(john[network.name])
+    with pytest.raises(InputError, match=rf"only a part .* add {settings.name}"):
+        studio(tmp_path).models()
+    settings.write_bytes(john[settings.name].read_bytes())
+    assert studio(tmp_path).models() == from_cache
+    settings.write_text("{}")
+    with pytest.raises(InputError, match=r"expected SHA-256 af60.*not the pinned file"):
+        studio(tmp_path).models()
+
+
+@pytest.mark.parametrize(
+    ("member", "changes", "message"),
+    [
+        ("", {}, "not an ONNX model"),
+        ("", {"audio": None}, "not a Piper voice's settings"),
+        ("", {"phoneme_type": "text"}, "eSpeak phonemes"),
+        ("", {"num_speakers": 2, "speaker_id_map": {"p1": 0, "q2": 1}}, "as in en_US-own-low:p1"),
+        (":q3", {"num_speakers": 2, "speaker_id_map": {"p1": 0, "q2": 1}}, "did you mean 'q2'"),
+    ],
+)
+def test_faults_in_a_voice_of_ones_own(john, tmp_path, member, changes, message):
+    settings = json.loads(john[f"{JOHN}.onnx.json"].read_bytes()) | changes
+    (tmp_path / "en_US-own-low.onnx.json").write_text(json.dumps(settings))
+    (tmp_path / "en_US-own-low.onnx").write_text("version https://git-lfs")
+    own = studio(tmp_path, f"en_US-own-low{member}")
+    assert {record.license for record in own.models()} == {None}
+    with pytest.raises(InputError, match=message):
+        own.take("Hi.", own.speakers[0].name, 0, rate_hz=16_000, label="s")
+
+
+@pytest.mark.parametrize(
+    ("speaker", "message"),
+    [("john", r"VOICE\[:MEMBER\]"), ("de_DE-karl-low", "English"), (f"{JOHN}@2", r"0\.7 to 1\.4")],
+)
+def test_a_malformed_speaker_is_refused(tmp_path, speaker, message):
+    with pytest.raises(InputError, match=message):
+        studio(tmp_path, speaker)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"speakers": [JOHN, JOHN]}, "twice"),
+        ({"device": "cuda"}, "CPU only"),
+        ({"xtts": {"speed": 1.2}}, "set voice to xtts"),
+        ({"sentence_pause_s": 2}, "max_silence_s"),
+    ],
+)
+def test_options_that_disagree_are_refused(options, message):
+    with pytest.raises(ValidationError, match=message):
+        SpeechOptions(**options)

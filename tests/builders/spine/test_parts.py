@@ -1,0 +1,75 @@
+import pytest
+from markdown_it import MarkdownIt
+
+import earmark
+from earmark_builders.spine import promotion
+from earmark_builders.spine.builder import Item, Plan
+from earmark_builders.spine.card import plain_text
+from earmark_builders.spine.licenses import combined_license
+from earmark_builders.spine.stages.package import check_counts
+from earmark_builders.spine.stages.plan import check_plan
+from earmark_schemas.errors import GateError
+
+
+@pytest.fixture
+def folders(tmp_path):
+    for name in ("staging", "release"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "data").write_text(f"from {name}")
+        earmark.seal(tmp_path / name)
+    return tmp_path / "staging", tmp_path / "release", tmp_path
+
+
+@pytest.mark.parametrize("can_exchange", [True, False])
+def test_promotion_replaces_the_release(folders, monkeypatch, can_exchange):
+    if not can_exchange:
+        monkeypatch.setattr(promotion, "exchange", lambda *paths: False)
+    promotion.promote(*folders)
+    assert (folders[1] / "data").read_text() == "from staging"
+    assert list(folders[2].iterdir()) == [folders[1]]
+
+
+def test_a_kill_between_the_two_renames_is_undone(folders):
+    _, release, work = folders
+    release.rename(work / promotion.JOURNAL)
+    promotion.recover(release, work)
+    assert (release / "data").read_text() == "from release"
+
+
+@pytest.mark.parametrize(
+    ("plan", "message"),
+    [
+        (Plan([], {}), "no items"),
+        (Plan([Item(id="a"), Item(id="A")], {}), "repeats 1 ids"),
+        (Plan([Item(id="a")], {}, [("hall", "train"), ("hall", "test")]), "hall in several splits"),
+    ],
+)
+def test_the_plans_gate(plan, message):
+    with pytest.raises(GateError, match=message):
+        check_plan(plan)
+
+
+def test_the_packages_gate():
+    with pytest.raises(GateError, match="rows: planned 3, got 2"):
+        check_counts({"rows": 3}, {"rows": 2})
+
+
+@pytest.mark.parametrize(
+    ("terms", "expected"),
+    [
+        (["BSD-3-Clause", "CC BY 4.0"], "cc-by-4.0"),
+        (["cc-by-nc-3.0"], "cc-by-nc-4.0"),
+        (["cc-by-sa-3.0"], "cc-by-sa-4.0"),
+        (["cc-by-nc-4.0", "cc-by-sa-4.0"], "other"),
+        (["proprietary"], "other"),
+        (["mit", None], "unknown"),
+    ],
+)
+def test_the_licence_follows_from_the_inputs(terms, expected):
+    assert combined_license(["cc-by-4.0", *terms]) == expected
+
+
+def test_a_users_text_stays_text_in_a_card():
+    text = "<script>x</script> [a](http://b) **c** | `d`"
+    html = MarkdownIt().renderInline(plain_text(text))
+    assert html == text.replace("<", "&lt;").replace(">", "&gt;")

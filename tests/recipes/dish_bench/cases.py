@@ -1,0 +1,72 @@
+"""The releases that these tests share, and small scenes made by hand."""
+
+from earmark_builders.spine.configuration import resolve_config
+from earmark_recipes.dish_bench.build.pool import grammar
+from earmark_recipes.dish_bench.build.pool.clips import Clip, Pool
+from earmark_recipes.dish_bench.check.world import World
+from earmark_recipes.dish_bench.schema import Settings, rows
+
+NAME = "dish-bench"
+BASE = {"dish-bench.kw_asr": False, "shard_size": 8}
+
+
+def recorded(real_data):
+    """Two splits of real speech."""
+    return {
+        "dish-bench.speech.corpus": str(real_data / "librispeech"),
+        "dish-bench.speech.utterances": 16,
+        "dish-bench.scenes": 5,
+        "dish-bench.train_scenes": 2,
+        "dish-bench.quotas.kw_ambiguous": None,
+        "dish-bench.kw_asr": False,
+    }
+
+
+def settings(preset="smoke", **keys):
+    keys = {f"dish-bench.{key.replace('__', '.')}": value for key, value in keys.items()}
+    return resolve_config({"preset": preset} | keys).select(Settings)
+
+
+def silent_pool(size, people=4):
+    """Texts and lengths, with no audio."""
+    texts = [grammar.sentence(0, at) for at in range(size)]
+    return Pool(
+        [
+            Clip(
+                corpus_id=f"synthetic:{at}",
+                text=text,
+                speaker=f"voice{at % people}",
+                person=f"voice{at % people}",
+                n_samples=1000 * len(text),
+                blake3=str(at),
+                opens=at % 7 > 0,
+            )
+            for at, text in enumerate(texts)
+        ]
+    )
+
+
+def world_of(*humans, playback=(), positions=None, robot=None):
+    """Each human is a list of utterances."""
+    robot = robot or rows.Robot(robot_id="R02", position_m=(0, 1, 0), yaw_deg=0)
+    scene = rows.Scene(
+        scene_id="s",
+        room_id="r",
+        n_samples=1,
+        robots=(robot,),
+        playback=[rows.Playback(robot_id="R02", start_s=0, end_s=1, text=t) for t in playback],
+        room_assets={},
+    )
+    people = [
+        rows.Human(
+            source_id=f"H{at + 1}",
+            speaker="",
+            person="",
+            position_m=positions[at] if positions else (0, 0, 0),
+            utterances=[rows.Utterance(start_s=0, end_s=1, text=t, corpus_id="") for t in texts],
+        )
+        for at, texts in enumerate(humans)
+    ]
+    return World(
+        "test", scene, rows.Sources(scene_id="s", humans=people, playback=()), None, {}, {}
+    )

@@ -1,0 +1,150 @@
+"""Corpora as people have them, and the cutting of long utterances."""
+
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from earmark_builders.speech.takes import Word
+from earmark_manifests.user_tables import TableRow, read_table
+from earmark_manifests.wav import write_wav
+from earmark_recipes.dish_bench.build.pool.clips import MAX_CLIP_S, MIN_PAUSE_S, MIN_WORDS, pieces
+from earmark_recipes.dish_bench.build.pool.corpus import choose, read_corpus
+from earmark_recipes.dish_bench.schema.options import PoolOptions
+from earmark_schemas.errors import InputError
+
+SAID = "Well, it's cold"
+HEADER = "audio,text,speaker\n"
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    write_wav(tmp_path / "wavs" / "a.wav", np.arange(80, dtype=np.int16), 8000)
+
+    def read(content, name="table.csv", encoding="utf-8"):
+        (tmp_path / name).write_bytes(content.encode(encoding))
+        return read_corpus(PoolOptions(corpus=tmp_path, utterances=16))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        (f'{HEADER}wavs/a.wav,"{SAID}",007\n',),
+        (
+            "sep=;\r\nMy corpus;;\r\n\r\nSpeaker ID;File;Transcript;\r\n"
+            f"007;wavs\\a.wav;{SAID};\r\n;;;\r\n",
+            "T.CSV",
+            "utf-8-sig",
+        ),
+        ("path\ttext\tspeaker\n./wavs/a.wav\t Well,  it\u2019s cold \t007", "t.tsv", "utf-16"),
+        (
+            json.dumps({"audio_filepath": "wavs/a.wav", "text": SAID, "speaker": "007", "x": []}),
+            "t.jsonl",
+        ),
+        (json.dumps([{"audio": "wavs/a.wav", "text": SAID, "speaker": "007"}], indent=1), "t.json"),
+    ],
+)
+def test_a_table_as_people_save_it(corpus, saved):
+    (entry,) = corpus(*saved)
+    assert (entry.corpus_id, entry.text, entry.speaker) == ("wavs/a.wav", SAID, "007")
+    assert entry.load().rate_hz == 8000
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("audio,text\nwavs/a.wav,hello\n", ":1: no column for speaker"),
+        ("audio,text,text,speaker\nwavs/a.wav,a,b,c\n", ":1: two columns"),
+        (f"{HEADER}wavs/a.wav,{SAID},ann\n", ":2: has more cells"),
+        (f'{HEADER}wavs/a.wav,"open,ann\n', ":2: is not valid CSV"),
+        (f"{HEADER}\nwavs/a.wav,a café,ann\n", ":3: the scorer would drop 'é'"),
+        (f"{HEADER}wavs/a.wav,,ann\n", ":2: text is empty"),
+        (f"{HEADER}wavs/b.wav,hello,ann\n", ":2: no such audio file"),
+        (f"{HEADER}../a.wav,hello,ann\n", ":2: ../a.wav is outside"),
+        (f"{HEADER}wavs/a.wav,hello,ann\nwavs/a.wav,bye,bob\n", ":3: wavs/a.wav is also on line 2"),
+        (f"{HEADER}wavs/a.wav,hello,ann\nwavs/a.wav,bye,Ann\n", ":3: the speaker 'Ann' is also"),
+        (f"{HEADER}wavs/a.wav,hello,12\nwavs/a.wav,bye,12.0\n", ":3: the speaker '12.0' is also"),
+        (HEADER, ": has no rows"),
+        ("", ": has no rows"),
+    ],
+)
+def test_a_bad_table_names_its_line(corpus, content, message):
+    with pytest.raises(InputError, match=f"table.csv{message}"):
+        corpus(content)
+
+
+@given(
+    st.lists(
+        st.tuples(*[st.text('xy,;"\t|\n ', min_size=1).filter(str.strip)] * 2),
+        min_size=1,
+        max_size=4,
+    ),
+    st.sampled_from(",;\t|"),
+)
+def test_any_cell_survives_any_delimiter(tmp_path_factory, cells, delimiter):
+    content, path = io.StringIO(), tmp_path_factory.getbasetemp() / "cells.csv"
+    csv.writer(content, delimiter=delimiter).writerows([("a", "b"), *cells])
+    path.write_bytes(content.getvalue().encode())
+    read = read_table(path, {"a": ["a"], "b": ["b"]})
+    assert [tuple(row.cells.values()) for row in read] == [(a.strip(), b.strip()) for a, b in cells]
+
+
+def test_a_number_with_two_readings_is_refused(tmp_path):
+    assert TableRow(tmp_path, 2, {"start": "1,25"}).number("start") == 1.25
+    for written in ("1,250", "nan", "0:01"):
+        with pytest.raises(InputError, match=":2: start is"):
+            TableRow(tmp_path, 2, {"start": written}).number("start")
+
+
+def test_a_dataset_is_read_without_decoding_it(tmp_path, monkeypatch):
+    import datasets
+    import pyarrow
+    from pyarrow import parquet
+
+    write_wav(tmp_path / "a.wav", np.arange(80, dtype=np.int16), 8000)
+    sound = {"bytes": (tmp_path / "a.wav").read_bytes(), "path": "a.wav"}
+    features = datasets.Features(
+        audio=datasets.Audio(), text=datasets.Value("string"), speaker_id=datasets.Value("int64")
+    )
+    row = {"audio": sound, "text": SAID, "speaker_id": 0}
+    folder = tmp_path / "someone" / "speech"
+    folder.mkdir(parents=True)
+    parquet.write_table(
+        pyarrow.Table.from_pylist([row], features.arrow_schema), folder / "test.parquet"
+    )
+    monkeypatch.chdir(tmp_path)  # so that the name is found here, and not on the Hub
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    for source in ({"dataset": "someone/speech"}, {"corpus": folder}):
+        (entry,) = read_corpus(PoolOptions(utterances=16, **source))
+        assert (entry.text, entry.speaker, len(entry.load().samples)) == (SAID, "0", 80)
+    with pytest.raises(InputError, match="dataset_split"):
+        read_corpus(PoolOptions(utterances=16, corpus=folder, dataset_split="dev"))
+
+
+def test_a_small_share_of_librispeech_has_every_speaker(real_data):
+    entries = read_corpus(PoolOptions(corpus=real_data / "librispeech", utterances=16))
+    assert len(entries) == 60
+    assert len({entry.speaker for entry in choose(entries, 6, seed=1)}) == 6
+
+
+@given(
+    st.lists(st.tuples(st.floats(0.1, 0.6), st.sampled_from([0, 0, 0.01, 0.05, 0.3])), max_size=80)
+)
+def test_cuts_fall_in_pauses(timing):
+    spoken, at_s = [], 0.0
+    for index, (length_s, pause_s) in enumerate(timing):
+        spoken.append(Word("w", "w", at_s, at_s + length_s, index))
+        at_s += length_s + pause_s
+    for piece in pieces(spoken):
+        first, last = piece[0].token_index, piece[-1].token_index
+        assert MIN_WORDS <= len(piece) == last - first + 1
+        assert piece[-1].end_s - piece[0].start_s <= MAX_CLIP_S
+        assert first == 0 or timing[first - 1][1] >= MIN_PAUSE_S
+        assert last == len(timing) - 1 or timing[last][1] >= MIN_PAUSE_S

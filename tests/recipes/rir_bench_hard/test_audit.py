@@ -1,0 +1,157 @@
+"""Each damage leaves every copy of the table in agreement, as a faulty builder would."""
+
+import shutil
+
+import numpy as np
+import pytest
+import soundfile
+from pyarrow import parquet
+
+import earmark
+from earmark_manifests.tables import write_csv, write_parquet
+from earmark_recipes.rir_bench_hard.check import CODES
+from earmark_recipes.rir_bench_hard.schema import SPLITS, Row
+from tests.support import codes, codes_after_sealing, edit_json, exchange
+
+TRAIN, TEST = "audio/corridor/corridor_0000.wav", "audio/corridor/corridor_0002.wav"
+
+
+def edit_rows(root, change):
+    rows = {row["id"]: row for row in parquet.read_table(root / "metadata.parquet").to_pylist()}
+    change(rows)
+    models = [Row.model_construct(**row) for row in rows.values()]
+    write_parquet(root / "metadata.parquet", models, Row)
+    write_csv(root / "metadata.csv", models, Row)
+    for split in SPLITS:
+        write_parquet(root / f"data/{split}.parquet", [m for m in models if m.split == split], Row)
+
+
+def setting(name="corridor_0000", **changes):
+    def change(rows):
+        for column, value in changes.items():
+            rows[name][column] = value(rows[name][column]) if callable(value) else value
+
+    return lambda root: edit_rows(root, change)
+
+
+def rewrite(root, change, path=TRAIN, rate_hz=16000):
+    pcm, _ = soundfile.read(root / path, dtype="int16")
+    soundfile.write(root / path, change(pcm), rate_hz)
+
+
+def same_room_id(root):
+    edit_rows(root, lambda r: r["corridor_0002"].update(room_id=r["corridor_0000"]["room_id"]))
+
+
+def same_room_shape(root):
+    sides = ["room_x_m", "room_y_m", "room_z_m"]
+    edit_rows(root, lambda r: r["corridor_0002"].update({s: r["corridor_0000"][s] for s in sides}))
+
+
+def same_audio_with_padding(root):
+    shutil.copy(root / TRAIN, root / TEST)
+    rewrite(root, lambda pcm: np.pad(pcm, 7), TEST)
+
+
+def drop_row_and_its_traces(root):
+    edit_rows(root, lambda rows: rows.pop("corridor_0000"))
+    (root / TRAIN).unlink()
+    for key in ("rows", "rooms", "valid", "category.corridor", "split.train"):
+        edit_json(
+            root / "summary.json", lambda s, k=key: s["counts"].update({k: s["counts"][k] - 1})
+        )
+
+
+def easy_test_hard(root):
+    def change(rows):
+        for row in rows.values():
+            easy = row["id"] in ("ordinary_0000", "ordinary_0003")
+            row["split"] = "test_hard" if easy else row["split"].removesuffix("_hard")
+
+    edit_rows(root, change)
+
+
+def truncate(root):
+    rewrite(root, lambda pcm: pcm[: len(pcm) * 4 // 5])
+    setting(n_samples=lambda n: n * 4 // 5)(root)
+
+
+def replace_text(path, old, new):
+    def damage(root):
+        text = (root / path).read_text()
+        assert old in text
+        (root / path).write_text(text.replace(old, new, 1))
+
+    return damage
+
+
+DAMAGES = {
+    "changed T60": ("signal.descriptor", setting(t60_measured=lambda v: v + 0.002)),
+    "changed DRR": ("signal.descriptor", setting(drr_db=lambda v: v + 0.01)),
+    "changed C50": ("signal.descriptor", setting(c50_db=lambda v: v - 0.01)),
+    "erased EDT": ("signal.descriptor", setting(edt_s=None)),
+    "exchanged WAVs": ("signal.geometry", lambda root: exchange(root / TRAIN, root / TEST)),
+    "longer room": ("signal.geometry", setting(room_x_m=lambda v: v + 0.05)),
+    "higher ceiling": ("signal.geometry", setting(room_z_m=lambda v: v + 0.02)),
+    "moved source": ("signal.geometry", setting(source_y_m=lambda v: v + 0.05)),
+    "other absorption": ("signal.geometry", setting(absorption=lambda v: v + 0.1)),
+    "false invalid": ("signal.validity", setting(valid=False, invalid_reason="none")),
+    "flipped peak_is_direct": ("signal.peak", setting(peak_is_direct=lambda v: not v)),
+    "truncated": ("signal.length", truncate),
+    "room id in two splits": ("split.room", same_room_id),
+    "room in two splits, renamed": ("split.room", same_room_shape),
+    "audio in two splits": ("split.audio", same_audio_with_padding),
+    "easy test_hard": ("split.hardness", easy_test_hard),
+    "dropped row": (
+        "count.summary",
+        lambda root: edit_rows(root, lambda r: r.pop("corridor_0000")),
+    ),
+    "dropped row, summary corrected": ("count.config", drop_row_and_its_traces),
+    "wide corridor": ("label.category", setting(room_y_m=12.0)),
+    "source outside the room": ("label.category", setting(source_x_m=-1.0)),
+    "missed target": ("label.target", setting(t60_target=lambda v: v * 0.95)),
+    "baseline": ("label.baseline", replace_text("evaluation/baseline_results.csv", ",0.0", ",1.0")),
+    "repeated id": ("link.id", setting(id="corridor_0001")),
+    "path out of the folder": ("link.path", setting(path="../outside.wav")),
+    "unlisted audio": ("link.orphan", lambda root: shutil.copy(root / TRAIN, root / "audio/x.wav")),
+    "edited CSV": ("link.copy", replace_text("metadata.csv", ",train,", ",test,")),
+    "exchanged split files": (
+        "link.copy",
+        lambda root: exchange(root / "data/test.parquet", root / "data/validation.parquet"),
+    ),
+    "unknown split": ("schema.row", setting(split="dev")),
+    "unreadable table": ("schema.row", lambda root: (root / "metadata.parquet").write_text("x")),
+    "other rate": ("schema.audio", lambda root: rewrite(root, lambda pcm: pcm, rate_hz=8000)),
+    "stereo": ("schema.audio", lambda root: rewrite(root, lambda pcm: np.stack([pcm, pcm], 1))),
+}
+
+
+@pytest.mark.parametrize("name", DAMAGES)
+def test_damage_is_found_after_sealing_again(name, copy_of):
+    code, damage = DAMAGES[name]
+    release = copy_of("rir-bench-hard")
+    damage(release)
+    assert code in codes_after_sealing(release)
+
+
+def test_every_code_has_a_damage():
+    assert {code for code, _ in DAMAGES.values()} >= set(CODES)
+
+
+def test_rewriting_the_tables_is_itself_no_damage(copy_of):
+    release = copy_of("rir-bench-hard")
+    edit_rows(release, lambda rows: None)
+    assert codes_after_sealing(release) == set()
+
+
+def test_one_fault_gives_one_code(copy_of):
+    release = copy_of("rir-bench-hard")
+    DAMAGES["changed DRR"][1](release)
+    assert codes_after_sealing(release) == {"signal.descriptor"}
+
+
+def test_the_published_contract_has_upstreams_counts(built):
+    report = earmark.audit(built("rir-bench-hard"), contract="published")
+    assert codes(report) == {"count.contract"}
+    assert "rows: the contract expects 2,600, found 20" in report.as_text()
+    assert "counts only" in report.as_text()

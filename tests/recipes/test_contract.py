@@ -1,0 +1,99 @@
+"""What every recipe must do."""
+
+import json
+import re
+
+import jsonschema
+import pytest
+import yaml
+
+import earmark
+from earmark_builders.spine.configuration import resolve_config
+from earmark_schemas.base import RecipeOptions
+from earmark_schemas.recipe import find_recipe
+from tests.support import RECIPES, ROOT, read_jsonl, recipe_folder, recipe_module, run
+
+pytestmark = pytest.mark.parametrize("recipe", RECIPES)
+
+
+def test_its_smoke_release_passes_a_strict_audit(built, recipe):
+    report = earmark.audit(built(recipe), strict=True)
+    assert (report.findings, report.ok, report.complete) == ([], True, True)
+    assert set(recipe_module(recipe, "check").CODES) <= set(report.checks)
+
+
+def test_a_sample_of_it_is_reproduced_from_its_provenance(built, recipe):
+    if find_recipe(recipe).load("builder").speech_stages:
+        pytest.skip("speech is slow, so `make test-lab` reproduces this recipe")
+    report = earmark.reproduce(built(recipe), sample=20)
+    assert (report.findings, report["label.reproduced"].status) == ([], "passed")
+
+
+def test_datasets_opens_every_config_and_split(built, recipe, tmp_path):
+    from datasets import load_dataset
+
+    release = built(recipe)
+    header = yaml.safe_load((release / "README.md").read_text().split("\n---\n")[0])
+    for config in header["configs"]:
+        loaded = load_dataset(str(release), config["config_name"], cache_dir=str(tmp_path))
+        assert set(loaded) == {file["split"] for file in config["data_files"]}
+        assert all(split[0] for split in loaded.values())
+
+
+def test_its_card_says_that_it_is_a_rebuild(built, recipe):
+    assert "This is not the upstream dataset" in (built(recipe) / "README.md").read_text()
+
+
+def test_the_example_on_its_card_runs(copy_of, recipe, tmp_path):
+    release = copy_of(recipe)
+    example = re.search(r"```python\n(.*?)```", (release / "README.md").read_text(), re.DOTALL)[1]
+    done = run("python", "-c", example, cwd=release, env={"HF_DATASETS_CACHE": str(tmp_path / "c")})
+    assert done.returncode == 0, done.stderr
+
+
+def test_its_shipped_code_is_the_projects_own(built, recipe):
+    code = json.loads((built(recipe) / "provenance.json").read_text())["code"]
+    assert code
+    for path in code:
+        own = path.replace("evaluation/", "score/") if "/" in path else f"build/{path}"
+        assert (built(recipe) / path).read_bytes() == (recipe_folder(recipe) / own).read_bytes()
+
+
+def test_no_path_of_this_machine_enters_it(built, recipe, shared_folder):
+    for path in built(recipe).rglob("*"):
+        if path.is_file() and path.suffix != ".wav":
+            assert not any(bytes(place) in path.read_bytes() for place in (ROOT, shared_folder))
+
+
+def test_its_files_meet_the_json_schemas_that_it_ships(built, recipe):
+    def schema(name):
+        return json.loads((built(recipe) / f"schemas/{name}.schema.json").read_text())
+
+    for name in ("provenance", "summary"):
+        jsonschema.validate(json.loads((built(recipe) / f"{name}.json").read_text()), schema(name))
+    jsonschema.validate(read_jsonl(built(recipe) / "manifest.jsonl")[0], schema("manifest"))
+    for name in recipe_module(recipe, "schema").ROWS:
+        jsonschema.Draft202012Validator.check_schema(schema(name))
+
+
+def test_checking_it_loads_no_builder_and_no_heavy_library(built, recipe):
+    script = "import earmark, sys; assert earmark.audit(sys.argv[1]).ok; print(*sys.modules)"
+    loaded = {
+        name.split(".")[0] for name in run("python", "-c", script, built(recipe)).stdout.split()
+    }
+    assert "earmark_audit" in loaded
+    assert not loaded & {
+        "earmark_builders",
+        "numba",
+        "snakemake",
+        "onnxruntime",
+        "torch",
+        "pocketsphinx",
+    }
+
+
+def test_the_manual_names_each_of_its_codes_and_config_keys(recipe):
+    manual = (recipe_folder(recipe) / "README.md").read_text()
+    keys = resolve_config({}).model_dump()[recipe].keys() - RecipeOptions.model_fields.keys()
+    assert [code for code in recipe_module(recipe, "check").CODES if code not in manual] == []
+    assert [key for key in keys if not re.search(rf"\b{key}\b", manual)] == []
