@@ -34,13 +34,21 @@ class Audio:
 
 
 def normalise(samples: NDArray[np.float64], peak: float = PEAK) -> NDArray[np.float64]:
-    """Scale to a peak; silence stays silence."""
+    """Scale to a peak; silence stays silence.
+
+    >>> normalise(np.array([0.1, -0.2])).tolist()
+    [0.45, -0.9]
+    """
     largest = float(np.abs(samples).max())
     return samples * (peak / largest) if largest else samples
 
 
 def quantise(samples: NDArray[np.floating[Any]]) -> Pcm:
-    """Round to PCM 16. libsndfile would clip and store NaN in silence, so both are refused here."""
+    """Round to PCM 16. libsndfile would clip and store NaN in silence, so both are refused here.
+
+    >>> quantise(np.array([0.5, -1.0])).tolist()
+    [16384, -32768]
+    """
     if not np.isfinite(samples).all():
         raise GateError("audio holds a sample that is not finite")
     steps = np.rint(np.asarray(samples, dtype=np.float64) * FULL_SCALE)

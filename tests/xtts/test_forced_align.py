@@ -7,8 +7,7 @@ import torch
 from earmark_builders.speech.editing import aligned, finish
 from earmark_builders.speech.engines import Utterance
 from earmark_builders.speech.normalise import normalise
-from earmark_builders.speech.recorded import RecordingAligner, choose_aligner
-from earmark_builders.speech.studio import Studio
+from earmark_builders.speech.studio import RecordingAligner, Studio, choose_aligner
 from earmark_schemas.errors import InputError
 from earmark_schemas.speech import SpeechOptions, TakeLimits
 from tests.builders.speech.listening import boundary_errors_s, librispeech

@@ -11,8 +11,16 @@ from pickle import UnpicklingError
 from typing import Any
 
 from earmark_builders.speech.engines import ALIGNER_RATE_HZ, RejectedError, Samples, Span
-from earmark_builders.speech.torch_runtime import repeatable, require_device
-from earmark_builders.speech.weights import Source, Weights, fetch, in_folder, pin, unavailable
+from earmark_builders.speech.models import (
+    Source,
+    Weights,
+    fetch,
+    in_folder,
+    pin,
+    repeatable,
+    require_device,
+    unavailable,
+)
 from earmark_manifests.files import locked
 from earmark_schemas.errors import InputError
 from earmark_schemas.provenance import ModelRecord

@@ -52,6 +52,9 @@ def normalise(text: str) -> tuple[Token, ...]:
     """Return the tokens that have something to say; a lone dash only gives the last a pause.
 
     A character with no known reading is refused: dropping it would make the text a wrong label.
+
+    >>> [(token.text, token.words, token.pause) for token in normalise("Dr. Lee, 5mg")]
+    [('Dr.', ('doctor',), ''), ('Lee,', ('lee',), ','), ('5mg', ('five', 'milligrams'), '')]
     """
     written = text.split()
     # Corpora such as LibriSpeech are all capitals, which then mark no initialism.
@@ -75,15 +78,29 @@ def normalise(text: str) -> tuple[Token, ...]:
 
 
 def spoken_words(tokens: Sequence[Token]) -> list[str]:
+    """Return the words that an aligner looks for.
+
+    >>> spoken_words(normalise("It's 3:05 pm."))
+    ["it's", 'three', 'oh', 'five', 'P', 'M']
+    """
     return [word for token in tokens for word in token.words]
 
 
 def spoken_text(tokens: Sequence[Token]) -> str:
+    """Return the words with their pauses, as a voice is given them.
+
+    >>> spoken_text(normalise("Pay $4.50 at 12 Oak St., please!"))
+    'pay four dollars fifty cents at twelve oak street, please!'
+    """
     return " ".join(" ".join(token.words) + token.pause for token in tokens)
 
 
 def sentences(tokens: Sequence[Token], max_characters: int) -> Iterator[Sequence[Token]]:
-    """Split at sentence ends, and a sentence that is too long at its last comma that fits."""
+    """Split at sentence ends, and a sentence that is too long at its last comma that fits.
+
+    >>> [spoken_text(part) for part in sentences(normalise("Hi. Sit down, then wait."), 12)]
+    ['hi.', 'sit down,', 'then wait.']
+    """
     start = 0
     for end in range(1, len(tokens) + 1):
         while end - start > 1 and len(spoken_text(tokens[start:end])) > max_characters:

@@ -15,11 +15,20 @@ def _spell(value: int, form: str) -> str:
 
 
 def digits(text: str) -> str:
+    """Say each digit.
+
+    >>> digits("555-01")
+    'five five five zero one'
+    """
     return " ".join(_spell(int(digit), "cardinal") for digit in text if digit.isdigit())
 
 
 def number(text: str) -> str:
-    """Say a quantity such as "1,200.05" or ".5"."""
+    """Say a quantity.
+
+    >>> number("1,200.05")
+    'one thousand two hundred point zero five'
+    """
     whole, _, decimals = text.replace(",", "").partition(".")
     if len(whole) > MAX_CARDINAL_DIGITS or re.match(r"0\d", whole):
         said = digits(whole)
@@ -29,22 +38,40 @@ def number(text: str) -> str:
 
 
 def ordinal(text: str) -> str:
+    """Say a rank.
+
+    >>> ordinal("21")
+    'twenty first'
+    """
     return _spell(int(text.replace(",", "")), "ordinal")
 
 
 def year(text: str) -> str:
+    """Say a year.
+
+    >>> year("1905")
+    'nineteen oh five'
+    """
     return _spell(int(text), "year")
 
 
 def plural(words: str) -> str:
-    """Turn "nineteen ninety" into "nineteen nineties"."""
+    """Put the last word in the plural.
+
+    >>> plural("nineteen ninety")
+    'nineteen nineties'
+    """
     if words.endswith("y"):
         return words[:-1] + "ies"
     return words + ("es" if words.endswith("x") else "s")
 
 
 def fraction(top: str, bottom: str) -> str:
-    """Say "three quarters"; what is no everyday fraction, such as 120/80, is "... over ..."."""
+    """Say an everyday fraction by name, and any other with "over".
+
+    >>> fraction("3", "4"), fraction("120", "80")
+    ('three quarters', 'one hundred twenty over eighty')
+    """
     if not int(top) < int(bottom) <= 12 or int(top) == 0:
         return f"{number(top)} over {number(bottom)}"
     part = {2: "half", 4: "quarter"}.get(int(bottom)) or ordinal(bottom)
@@ -52,7 +79,11 @@ def fraction(top: str, bottom: str) -> str:
 
 
 def clock(hour: str, minute: str, *, meridiem: bool) -> str:
-    """Say a time of day. With `meridiem`, A M or P M follows and takes the place of o'clock."""
+    """Say a time of day. With `meridiem`, A M or P M follows and takes the place of o'clock.
+
+    >>> clock("9", "00", meridiem=False), clock("9", "05", meridiem=True)
+    ("nine o'clock", 'nine oh five')
+    """
     said = number(str(int(hour)))
     if minute != "00":
         return f"{said} {'oh ' if minute[0] == '0' else ''}{number(str(int(minute)))}"
@@ -62,11 +93,20 @@ def clock(hour: str, minute: str, *, meridiem: bool) -> str:
 
 
 def date(year_digits: str, month: str, day: str) -> str:
+    """Say a date in the American order.
+
+    >>> date("2024", "03", "01")
+    'march first twenty twenty four'
+    """
     return f"{MONTHS[int(month) - 1]} {ordinal(day)} {year(year_digits)}"
 
 
 def money(symbol: str, amount: str, *, singular: bool = False) -> str:
-    """Say "four dollars fifty cents"; `singular` is for "a five dollar bill"."""
+    """Say an amount of money; `singular` is for "a five dollar bill".
+
+    >>> money("$", "4.50")
+    'four dollars fifty cents'
+    """
     major, minor = CURRENCIES[symbol]
     whole, _, cents = amount.partition(".")
     if len(cents) not in (0, 2):

@@ -36,6 +36,11 @@ _RULES: list[tuple[re.Pattern[str], Reader]] = []
 
 
 def read(place: Place) -> list[str]:
+    """Return the spoken words of one token.
+
+    >>> read(Place("1984", before="in")), read(Place("1984", before="room"))
+    (['nineteen', 'eighty', 'four'], ['one', 'nine', 'eight', 'four'])
+    """
     words: list[str] = []
     at = 0
     while at < len(place.text):

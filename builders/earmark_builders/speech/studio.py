@@ -1,4 +1,4 @@
-"""The front of the speech engines: a text, a speaker and a seed in; a checked take out."""
+"""What a recipe calls: `Studio` speaks a text; `RecordingAligner` times a recording."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -6,13 +6,13 @@ from functools import cache
 from itertools import cycle
 from pathlib import Path
 
-from earmark_builders.speech.cache import TakeCache
-from earmark_builders.speech.editing import aligned, finish, join
-from earmark_builders.speech.engines import RejectedError, Utterance, Voice
-from earmark_builders.speech.normalise import Token, normalise, sentences
+from earmark_builders.speech.editing import aligned, check_coverage, check_fit, finish, group, join
+from earmark_builders.speech.engines import Aligner, RejectedError, Samples, Utterance, Voice
+from earmark_builders.speech.levels import measure, snap_to_sound
+from earmark_builders.speech.normalise import Token, normalise, sentences, spoken_words
 from earmark_builders.speech.piper_voice import PiperVoice
-from earmark_builders.speech.recorded import choose_aligner
-from earmark_builders.speech.takes import Speaker, Take
+from earmark_builders.speech.sphinx import SphinxAligner
+from earmark_builders.speech.takes import Speaker, Take, TakeCache, Word
 from earmark_builders.speech.versions import installed_versions
 from earmark_manifests import wav
 from earmark_manifests.hashing import derive_seed, digest_file, digest_of
@@ -161,3 +161,40 @@ def _tokens(text: str, label: str) -> tuple[Token, ...]:
 def _code_digest() -> str:
     files = [*sorted(Path(__file__).parent.glob("*.py")), Path(wav.__file__)]
     return digest_of([digest_file(file).blake3 for file in files])
+
+
+def choose_aligner(options: SpeechOptions) -> Aligner:
+    """Return the aligner that the options name. Those that need torch are imported only here."""
+    if options.recording_aligner == "pocketsphinx":
+        return SphinxAligner()
+    from earmark_builders.speech.ctc import MmsAligner, Wav2Vec2Aligner
+
+    return (MmsAligner if options.recording_aligner == "mms_fa" else Wav2Vec2Aligner)(options)
+
+
+class RecordingAligner:
+    """Finds word times in speech that a person recorded."""
+
+    def __init__(self, options: SpeechOptions) -> None:
+        installed_versions(options)
+        self._limits = options.limits
+        self._aligner = choose_aligner(options)
+
+    def models(self) -> list[ModelRecord]:
+        return self._aligner.models()
+
+    def align(self, samples: Samples, rate_hz: int, text: str, *, label: str) -> tuple[Word, ...]:
+        """Return the words of `text` with their times in mono audio, which may hold any pauses.
+
+        Raises InputError, under `label`, if the audio does not seem to say the text.
+        """
+        tokens = _tokens(text, label)
+        try:
+            spans = aligned(Utterance(samples, rate_hz), tokens, self._aligner).spans
+            check_fit(spoken_words(tokens), spans, self._limits)
+            levels = measure(samples, rate_hz)
+            spans = snap_to_sound(spans, levels)
+            check_coverage(spans, levels, self._limits, ends=True)
+            return tuple(group(tokens, spans))
+        except RejectedError as fault:
+            raise InputError(f"{label}: {fault}; correct its text or leave it out") from fault

@@ -13,10 +13,9 @@ import numpy as np
 
 from earmark_builders.speech.engines import Utterance
 from earmark_builders.speech.levels import resample
+from earmark_builders.speech.models import Source, Weights, fetch, repeatable, require_device
 from earmark_builders.speech.normalise import Token, spoken_text
 from earmark_builders.speech.takes import Speaker
-from earmark_builders.speech.torch_runtime import repeatable, require_device
-from earmark_builders.speech.weights import Source, Weights, fetch
 from earmark_manifests.hashing import digest_file
 from earmark_manifests.wav import read_audio
 from earmark_schemas.errors import InputError, did_you_mean

@@ -5,8 +5,7 @@ import time
 import numpy as np
 import pytest
 
-from earmark_builders.speech.cache import TakeCache
-from earmark_builders.speech.takes import Take, Word
+from earmark_builders.speech.takes import Take, TakeCache, Word
 
 KEYS = [f"{at:064x}" for at in range(6)]
 

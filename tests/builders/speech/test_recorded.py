@@ -3,8 +3,7 @@ import pytest
 import soundfile
 from scipy.signal import resample_poly
 
-from earmark_builders.speech.recorded import RecordingAligner
-from earmark_builders.speech.studio import Studio
+from earmark_builders.speech.studio import RecordingAligner, Studio
 from earmark_manifests.wav import quantise, write_wav
 from earmark_schemas.errors import InputError
 from earmark_schemas.speech import SpeechOptions

@@ -93,7 +93,7 @@ def test_a_changed_request_is_spoken_again(voice, take, change):
     assert len(voice.calls) == 4
 
 
-def test_new_weights_libraries_or_code_void_the_cache(voice, take, monkeypatch):
+def test_new_weights_libraries_or_code_invalidate_the_cache(voice, take, monkeypatch):
     take()
     voice.digest = "b"
     take()

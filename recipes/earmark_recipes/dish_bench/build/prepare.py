@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from earmark_builders.speech.levels import resample
-from earmark_builders.speech.recorded import RecordingAligner
-from earmark_builders.speech.studio import Studio
+from earmark_builders.speech.studio import RecordingAligner, Studio
 from earmark_manifests.hashing import derive_seed
 from earmark_manifests.tables import write_jsonl
 from earmark_recipes.dish_bench.build.builder import PoolSettings

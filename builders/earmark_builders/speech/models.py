@@ -1,6 +1,7 @@
-"""Finds a model's files, in the user's folder or on the Hub, and holds them to their pins."""
+"""Pretrained models: finding their files, verifying their digests, and running torch repeatably."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +39,7 @@ def fetch(source: Source, model_dir: Path | None) -> Weights:
 
 
 def in_folder(source: Source, model_dir: Path | None) -> dict[str, Path] | None:
+    """Return the model's files in the user's folder, or None if it has none of them."""
     if model_dir is None:
         return None
     if not model_dir.is_dir():
@@ -78,6 +80,7 @@ def pin(source: Source, paths: Mapping[str, Path]) -> Weights:
 
 
 def unavailable(source: Source, error: Exception) -> InputError:
+    """Return the error for a failed download, which says how to supply the files by hand."""
     names = ", ".join(Path(file).name for file in source.files)
     return InputError(
         f"cannot download {source.name} ({type(error).__name__}). Check the name and your "
@@ -103,3 +106,28 @@ def _from_hub(source: Source, file: str) -> Path:
             return Path(hf_hub_download(source.name, file))
     except (EntryNotFoundError, OSError) as error:
         raise unavailable(source, error) from error
+
+
+@contextmanager
+def repeatable(seed: int = 0) -> Iterator[None]:
+    """Run on one thread, since more would add partial sums in an order that varies."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.random.fork_rng(devices=[]), torch.inference_mode():
+            torch.manual_seed(seed)
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def require_device(device: str) -> None:
+    """Raise InputError if torch cannot use the device."""
+    import torch
+
+    try:
+        torch.empty(1, device=device)
+    except (AssertionError, RuntimeError) as error:  # a build without CUDA asserts
+        raise InputError(f"torch cannot use speech.device={device} here; set it to cpu") from error
