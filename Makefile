@@ -12,7 +12,7 @@ RELEASE ?= $(FULL)/releases/dsb-ifeval
 .PHONY: bench bench-acoustics bench-verify bench-scaling bench-speech
 
 all: install
-	$(BIN)/snakemake all
+	@$(BIN)/earmark build all
 
 install: .venv/.installed
 
@@ -66,10 +66,11 @@ bench-speech: .venv-xtts/.installed
 $(BIN)/pip $(XTTS_BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "Earmark needs Python 3.11 or later; name one, as in: make PYTHON=python3.12"; exit 2; }
-	$(PYTHON) -m venv $(@:/bin/pip=)
+	@$(PYTHON) -m venv $(@:/bin/pip=)
 
 .venv/.installed: $(PINS) | $(BIN)/pip
-	$(BIN)/pip install -q -c constraints.txt -e .
+	@echo "Installing Earmark into .venv"
+	@$(BIN)/pip install -c constraints.txt -e . > .venv/install.log 2>&1 || { tail -n 30 .venv/install.log; exit 1; }
 	@touch $@
 
 # Tests take only the ONNX file from silero-vad, whose dependencies would bring in torch.

@@ -1,4 +1,4 @@
-"""Runs the Snakefile for `earmark build`, and turns its log into a progress bar and messages."""
+"""Runs the Snakefile for `earmark build`, and turns its log into progress bars and messages."""
 
 import errno
 import os
@@ -6,26 +6,35 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from earmark.rules import workflow_folder
-from earmark_builders.spine.jobs import INPUT_ERROR_PREFIX, MESSAGE_PREFIX
+from earmark_builders.spine.jobs import INPUT_ERROR_PREFIX, MESSAGE_PREFIX, RUNNER_VARIABLE
+from earmark_builders.spine.overview import progress
 from earmark_builders.spine.workspace import Workspace
 from earmark_schemas.config import Config
 from earmark_schemas.errors import EarmarkError, InputError, as_message
 
-_STEPS = re.compile(r"(\d+) of (\d+) steps")
+_STEPS = re.compile(r"\d+ of \d+ steps|Select jobs")
 _PREFIX = re.compile(f"^{MESSAGE_PREFIX}(error: |failed: )?")
 _LOG_TAIL_LINES = 15
 
 
 def run_workflow(
-    config: Config, cores: int | None, extra_args: Sequence[str], target: str | None = None
+    config: Config,
+    cores: int | None,
+    extra_args: Sequence[str],
+    target: str | None = None,
+    *,
+    verbose: bool = False,
 ) -> dict[str, Path]:
+    """Run Snakemake, and return each release's folder. With `extra_args` it has the terminal."""
     workspaces = [Workspace(config, recipe) for recipe in config.recipes]
     for workspace in workspaces:
         workspace.input_paths(None)  # fail before any folder is made
@@ -43,46 +52,60 @@ def run_workflow(
         command += ["--cores", str(cores)] if cores else []
         environment = os.environ | {"PYTHONSAFEPATH": "1"}
         if not extra_args:
-            _run_with_progress(command, environment, work)
+            log = work / "logs" / f"build-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log"
+            _run_logged(command, environment | {RUNNER_VARIABLE: "1"}, log, workspaces, verbose)
         elif subprocess.run(command, env=environment, check=False).returncode:
             raise EarmarkError("Snakemake failed; its output is above")
     return {workspace.name: workspace.release for workspace in workspaces}
 
 
-def _run_with_progress(command: list[str], environment: dict[str, str], work: Path) -> None:
+def _run_logged(
+    command: list[str],
+    environment: dict[str, str],
+    log: Path,
+    workspaces: Sequence[Workspace],
+    verbose: bool,
+) -> None:
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
-    log: list[str] = []
+    bars = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    tasks = [(bars.add_task(space.name, total=None), space) for space in workspaces]
+    lines: list[str] = []
+    notes: set[str] = set()
+    pipe = subprocess.PIPE
     with (
-        Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar,
+        bars,
         subprocess.Popen(
-            command,
-            env=environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
+            command, env=environment, stdout=pipe, stderr=subprocess.STDOUT, errors="replace"
         ) as process,
     ):
-        task = bar.add_task("Planning", total=None)
         for line in process.stdout or ():
-            log.append(line.rstrip())
-            if steps := _STEPS.match(line):
-                done, total = map(int, steps.groups())
-                bar.update(task, description="Building", completed=done, total=total)
-                if not console.is_terminal:
-                    print(f"{done} of {total} steps done", file=sys.stderr)
-            elif line.startswith(f"{MESSAGE_PREFIX}note: "):
-                print(log.pop(), file=sys.stderr)
+            with suppress(OSError):  # a full disk is for the build to report
+                log.parent.mkdir(exist_ok=True)
+                with log.open("a", encoding="utf-8") as file:
+                    file.write(line)
+            is_note = line.startswith(f"{MESSAGE_PREFIX}note: ")
+            if verbose or (is_note and line not in notes):
+                print(line.rstrip(), file=sys.stderr)
+            if is_note:
+                notes.add(line)
+            else:
+                lines.append(line.rstrip())
+            for task, workspace in tasks if console.is_terminal and _STEPS.match(line) else ():
+                with suppress(InputError, OSError):  # a job may be pruning those folders
+                    done, total = progress(workspace)
+                    bars.update(task, completed=done, total=total)
     if process.returncode:
-        raise _failure(log, work)
+        raise _failure(lines, log)
 
 
-def _failure(log: list[str], work: Path) -> EarmarkError:
-    ours = [line for line in dict.fromkeys(log) if line.startswith(MESSAGE_PREFIX)]
-    if not ours and any(os.strerror(errno.ENOSPC) in line for line in log):
-        return as_message(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)), work)
+def _failure(lines: list[str], log: Path) -> EarmarkError:
+    ours = [line for line in dict.fromkeys(lines) if line.startswith(MESSAGE_PREFIX)]
+    if not ours and any(os.strerror(errno.ENOSPC) in line for line in lines):
+        return as_message(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)), log.parents[1])
     if not ours:
-        return EarmarkError("\n".join(["Snakemake failed:", *log[-_LOG_TAIL_LINES:]]))
+        return EarmarkError(
+            "\n".join([f"Snakemake failed; {log} ends:", *lines[-_LOG_TAIL_LINES:]])
+        )
     kind = InputError if ours[0].startswith(INPUT_ERROR_PREFIX) else EarmarkError
     return kind("\n".join(_PREFIX.sub("", line) for line in ours))

@@ -1,8 +1,9 @@
 """A build in this process: the real stages, without Snakemake and its process for each."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 
-from earmark_audit.auditor import audit_payload
+from earmark.job import GATES
 from earmark_builders.spine.configuration import resolve_config
 from earmark_builders.spine.jobs import run_job
 from earmark_builders.spine.workflow import Build
@@ -14,14 +15,15 @@ def build_in_process(recipe, settings):
     build, file = Build(config), config.out / "work" / "config.json"
     write_model(file, config)
 
-    def run(stage, receipt, *inputs, **handed):
+    def run(stage, receipt, *inputs):
+        handed = {"gate": resolve_name(GATES[stage])} if stage in GATES else {}
         run_job(
             stage, recipe, file, *(Path(path).resolve() for path in (receipt, *inputs)), **handed
         )
         return receipt
 
     def audit(package):
-        return run("audit", package.with_name("audit.json"), package, gate=audit_payload)
+        return run("audit", package.with_name("audit.json"), package)
 
     for receipt in build.prepared(recipe):
         run("prepare", receipt)

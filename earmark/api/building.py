@@ -16,13 +16,14 @@ def build(
     config_file: str | Path | None = None,
     cores: int | None = None,
     snakemake_args: Sequence[str] = (),
+    verbose: bool = False,
 ) -> dict[str, Path]:
     """Build and audit releases, and return their folders by recipe. Keys may be dotted."""
     from earmark.runner import run_workflow
     from earmark_builders.spine.configuration import resolve_config
 
     config = resolve_config(settings or {}, Path(config_file) if config_file else None)
-    return run_workflow(config, cores, snakemake_args)
+    return run_workflow(config, cores, snakemake_args, verbose=verbose)
 
 
 def reproduce(

@@ -19,53 +19,57 @@ class Receipt(Model):
     counts: dict[str, int]
 
 
-def issue(
+def write_receipt(
     path: Path,
     stage: str,
     inputs: Mapping[str, str],
     outputs: Mapping[str, str],
     counts: Mapping[str, int],
 ) -> None:
+    """Mark a stage as finished."""
     receipt = Receipt(stage=stage, inputs=dict(inputs), outputs=dict(outputs), counts=dict(counts))
     write_model(path, receipt)
 
 
 def read_receipt(path: Path) -> Receipt:
+    """Read a receipt, and invalidate one that is unreadable."""
     try:
         return read_model(path, Receipt)
     except InputError as error:
-        void(path, f"the receipt {error.reason}")
+        invalidate(path, f"the receipt {error.reason}")
 
 
-def honour(path: Path, only: Sequence[str] | None = None) -> Receipt:
-    """Return a receipt whose outputs, or the named ones, are as it says; void any other."""
+def validate(path: Path, only: Sequence[str] | None = None) -> Receipt:
+    """Return a receipt whose outputs, or the named ones, are as it says; invalidate any other."""
     receipt = read_receipt(path)
     promised = receipt.outputs if only is None else {n: receipt.outputs.get(n, "") for n in only}
     present = [name for name in promised if (path.parent / name).is_file()]
-    require_same(path, promised, identify(path.parent, present))
+    require_same(path, promised, file_digests(path.parent, present))
     return receipt
 
 
-def honour_all(paths: Sequence[Path]) -> list[Receipt]:
-    """Void every damaged receipt before failing, so that one rerun is enough."""
-    honoured, damage = [], []
+def validate_all(paths: Sequence[Path]) -> list[Receipt]:
+    """Invalidate every damaged receipt before failing, so that one rerun is enough."""
+    valid, damage = [], []
     for path in paths:
         try:
-            honoured.append(honour(path))
+            valid.append(validate(path))
         except GateError as error:
             damage.append(str(error))
     if damage:
         raise GateError("\n".join(damage))
-    return honoured
+    return valid
 
 
 def require_same(path: Path, promised: Mapping[str, str], actual: Mapping[str, str]) -> None:
     damaged = sorted(n for n in {*promised, *actual} if promised.get(n) != actual.get(n))
     if damaged:
-        void(path, f"{len(damaged)} of its files changed after it ended ({first_few(damaged)})")
+        invalidate(
+            path, f"{len(damaged)} of its files changed after it ended ({first_few(damaged)})"
+        )
 
 
-def void(path: Path, reason: str) -> NoReturn:
+def invalidate(path: Path, reason: str) -> NoReturn:
     """Without its receipt, the stage runs again."""
     path.unlink(missing_ok=True)
     raise GateError(
@@ -74,6 +78,7 @@ def void(path: Path, reason: str) -> NoReturn:
     )
 
 
-def identify(folder: Path, names: Sequence[str]) -> dict[str, str]:
+def file_digests(folder: Path, names: Sequence[str]) -> dict[str, str]:
+    """Return the BLAKE3 of each named file."""
     digests = digest_files(folder, names, sha256=False)
     return {name: digest.blake3 for name, digest in zip(names, digests, strict=True)}

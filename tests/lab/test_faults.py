@@ -51,6 +51,7 @@ def test_twenty_kills_change_no_byte(out, usual, differences, lend_speech):
     lend_speech(out)
     known, draws = whole_releases(out) | whole_releases(usual), Random(0)
     command = [sys.executable, "-m", "earmark", "build", "--preset=smoke", f"--out={out}"]
+    command.append("--verbose")
     kills = 0
     while kills < KILLS:
         if kill_a_build(command, draws.choice([0, 1, 1, 1, 2]), draws.uniform(0, 3)):

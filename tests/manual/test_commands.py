@@ -116,7 +116,7 @@ def test_the_commands_of_a_page_run(page, built, tmp_path):
 
 
 def test_the_python_example_runs(built, monkeypatch, capsys):
-    monkeypatch.setattr("earmark.runner.run_workflow", lambda *_: {SMALLEST: built(SMALLEST)})
+    monkeypatch.setattr("earmark.runner.run_workflow", lambda *_, **__: {SMALLEST: built(SMALLEST)})
     exec(examples(ROOT / "docs/config.md", "python")[0], {})
     assert capsys.readouterr().out == "True []\n"
 

@@ -46,7 +46,7 @@ def resolve_config(overrides: Mapping[str, Any], file: Path | None = None) -> Co
         for k, v in values.items()
         if k not in found.failures or k in defaults or k in Config.model_fields
     }
-    model = config_model({name: r.load("options") for name, r in found.recipes.items()})
+    model = _whole_config()
     try:
         config = validate_typed(model, _merged(defaults, values), by_name=False)
     except ValidationError as error:
@@ -72,6 +72,11 @@ def buildable() -> Registry:
         except InputError as error:
             failures[name] = error
     return Registry(recipes, failures)
+
+
+@cache
+def _whole_config() -> type[Config]:
+    return config_model({name: r.load("options") for name, r in buildable().recipes.items()})
 
 
 def _require_buildable(recipe: Recipe) -> None:

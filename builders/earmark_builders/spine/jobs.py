@@ -18,9 +18,12 @@ from earmark_schemas.recipe import find_recipe
 # `earmark build` picks these out of Snakemake's output.
 MESSAGE_PREFIX = "earmark: "
 INPUT_ERROR_PREFIX = f"{MESSAGE_PREFIX}error: "
+RUNNER_VARIABLE = "EARMARK_RUNNER"
+"""Set in the environment of a Snakemake whose output `earmark build` reads."""
 
 
 def announce(error: EarmarkError) -> None:
+    """Print a failure in the form that `earmark build` picks out."""
     prefix = INPUT_ERROR_PREFIX if error.exit_status == 2 else f"{MESSAGE_PREFIX}failed: "
     sys.stderr.write("".join(f"{prefix}{line}\n" for line in str(error).splitlines()))
 
@@ -28,7 +31,7 @@ def announce(error: EarmarkError) -> None:
 def run_job(
     stage: str, recipe: str, config: Path, receipt: Path, *inputs: Path, **handed: Any
 ) -> None:
-    """`handed` has what a stage needs from another layer: the audit's `gate`."""
+    """`handed` has what a stage needs from another layer: the audit, as `gate`."""
     # Only this recipe's section is read, so that no job imports another recipe.
     values = {k: v for k, v in read_json(config).items() if k in (recipe, *Config.model_fields)}
     model = config_model({recipe: find_recipe(recipe).load("options")})

@@ -7,15 +7,18 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from earmark_manifests.files import locked
-from earmark_manifests.manifest import MANIFEST, read_manifest
-from earmark_manifests.tree import list_files
-from earmark_schemas.errors import InputError
+from earmark_manifests.files import link_file, locked
+from earmark_manifests.manifest import MANIFEST, REPORT, read_manifest, vouches_for
+from earmark_manifests.receipts import file_digests
+from earmark_manifests.tree import regular_files
+from earmark_schemas.errors import InputError, first_few
 
 JOURNAL = "previous-release"
+KEPT = "kept"
+_GIT_FILES = (".git", ".gitattributes")
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
 
@@ -33,18 +36,27 @@ def sole_builder(out: Path) -> Iterator[None]:
 
 
 def promote(staging: Path, release: Path, work: Path) -> None:
+    """Put `staging` in the place of OUT/releases/NAME. A user's files there go to OUT/kept/."""
     recover(release, work)
     release.parent.mkdir(parents=True, exist_ok=True)
     if not release.exists():
         staging.rename(release)
         return
-    _keep_strays(release, work)
+    kept = _keep_users_files(release, release.parents[1])
     if exchange(staging, release):
         shutil.rmtree(staging)
     else:
         release.rename(work / JOURNAL)
         staging.rename(release)
         shutil.rmtree(work / JOURNAL)
+    if kept:
+        # The new release goes on as the same repository.
+        for name in _GIT_FILES:
+            if (kept / name).exists():
+                shutil.move(kept / name, release / name)
+        with suppress(OSError):  # unless they are empty, they stay
+            kept.rmdir()
+            kept.parent.rmdir()
 
 
 def recover(release: Path, work: Path) -> None:
@@ -69,19 +81,46 @@ def exchange(first: Path, second: Path) -> bool:
     raise OSError(code, os.strerror(code), str(second))
 
 
-def _keep_strays(release: Path, work: Path) -> None:
-    """Files that someone added to the old release, such as their results, are not ours to drop."""
+def _keep_users_files(release: Path, out: Path) -> Path | None:
+    """Save what someone added to the old release, or edited in it, and return the folder."""
+    built = _files_as_built(release)
+    foreign = [path for path in _entries(release) if path not in built]
+    if not foreign:
+        return None
+    (out / KEPT).mkdir(exist_ok=True)
+    kept = Path(tempfile.mkdtemp(prefix=f"{release.name}-", dir=out / KEPT))
+    for path in foreign:
+        (kept / path).parent.mkdir(parents=True, exist_ok=True)
+        if (release / path).is_symlink() or not (release / path).is_file():
+            shutil.move(release / path, kept / path)
+        else:
+            link_file(release / path, kept / path)  # the old release stays whole until the swap
+    if others := [path for path in foreign if path not in _GIT_FILES]:
+        what = f"{len(others)} files that were added to {release} or changed there"
+        print(f"earmark: note: kept {what} ({first_few(others, 3)}) in {kept}", file=sys.stderr)
+    return kept
+
+
+def _files_as_built(release: Path) -> set[str]:
+    """Return the paths that still hold what a build wrote. A folder sealed by hand has none."""
     try:
-        listed = {MANIFEST, *(entry.path for entry in read_manifest(release))}
+        entries = read_manifest(release)
+        if not vouches_for(release / REPORT, entries):
+            return set()
     except InputError:
-        listed = set()
-    strays = [path for path in list_files(release) if path not in listed]
-    if (release / ".git").exists():
-        strays.append(".git")
-    if strays:
-        kept = Path(tempfile.mkdtemp(prefix="kept-", dir=work))
-        for path in strays:
-            (kept / path).parent.mkdir(parents=True, exist_ok=True)
-            (release / path).rename(kept / path)
-        message = f"moved {len(strays)} files that were not part of {release} to {kept}"
-        print(f"earmark: note: {message}", file=sys.stderr)
+        return set()
+    listed = {entry.path: entry.blake3 for entry in entries}
+    present = [p for p in regular_files(release) if p in listed and not (release / p).is_symlink()]
+    digests = file_digests(release, present)
+    return {MANIFEST, *(path for path in present if digests[path] == listed[path])}
+
+
+def _entries(root: Path, prefix: str = "") -> Iterator[str]:
+    """Yield every file and link, and each repository as one entry. Only caches are left out."""
+    for entry in sorted((root / prefix).iterdir()):
+        if entry.name in ("__pycache__", ".DS_Store"):
+            continue
+        if entry.is_dir() and not entry.is_symlink() and entry.name != ".git":
+            yield from _entries(root, f"{prefix}{entry.name}/")
+        else:
+            yield prefix + entry.name

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from earmark_builders.spine.configuration import buildable, resolve_config
-from earmark_builders.spine.jobs import announce
+from earmark_builders.spine.jobs import MESSAGE_PREFIX, RUNNER_VARIABLE, announce
 from earmark_builders.spine.needs import Needs, needs_of
 from earmark_builders.spine.overview import overview
 from earmark_builders.spine.promotion import recover, sole_builder
 from earmark_builders.spine.stages.plan import read_plan
-from earmark_builders.spine.stages.release import is_honoured
+from earmark_builders.spine.stages.release import is_current
 from earmark_builders.spine.workspace import Workspace
 from earmark_manifests.tables import write_model
 from earmark_schemas.config import Config
@@ -56,7 +56,9 @@ class Build:
             build = cls(resolve_config(values))
             if {*"{}"} & {*build.work("")}:
                 raise InputError("Snakemake cannot use braces in `out`; use `earmark build --out`")
-            return build
+        for failure in buildable().failures.values():
+            print(f"{MESSAGE_PREFIX}note: {failure}", file=sys.stderr)
+        return build
 
     def work(self, path: str) -> str:
         # Relative, because Snakemake reads braces in a path as wildcards.
@@ -124,15 +126,16 @@ class Build:
         return self.work(f"{recipe}/{self._assemblies[recipe]}/release.json")
 
     def _assembly(self, recipe: str) -> str:
-        """A release that is missing or changed voids its receipt: the next attempt takes over."""
+        """A release that is missing or changed is assembled again, under the next number."""
         workspace = self.workspaces[recipe]
         stem = workspace.assembly_stem(read_plan(Path(self.plan(recipe))))
         attempts = [int(path.name.rpartition("-")[2]) for path in workspace.work.glob(f"{stem}-*")]
         attempt = max(attempts, default=1)
         last_stage = "/extended" if workspace.is_extended else ""
         receipt = workspace.work / f"{stem}-{attempt}{last_stage}" / "release.json"
-        void = receipt.exists() and not is_honoured(receipt, workspace.release)
-        return f"{stem}-{attempt + void}{last_stage}"
+        if receipt.exists() and not is_current(receipt, workspace.release):
+            attempt += 1
+        return f"{stem}-{attempt}{last_stage}"
 
     def start(self) -> None:
         """Take the output folder until this process ends, and tell the jobs the config."""
@@ -145,5 +148,6 @@ class Build:
                 recover(workspace.release, workspace.work)
 
     def finish(self) -> None:
-        if self._assemblies:
+        """Print the table of releases, unless `earmark build` is about to."""
+        if self._assemblies and RUNNER_VARIABLE not in os.environ:
             print(overview(self.workspaces[recipe] for recipe in self._assemblies))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -12,6 +13,9 @@ from pathlib import Path
 import pytest
 
 import earmark
+from earmark_builders.spine.configuration import resolve_config
+from earmark_builders.spine.overview import progress
+from earmark_builders.spine.workspace import Workspace
 from earmark_manifests.files import locked
 from earmark_manifests.tree import list_files
 from tests.builders.spine.small_disk import build_on_small_disk, can_mount
@@ -59,6 +63,7 @@ def test_another_seed_gives_other_audio_and_replaces_the_old_work(out):
     before = audio_digests()
     assert build(out, "--set", "seed=7").returncode == 0
     assert not before & audio_digests()
+    assert not (out / "kept").exists()
     assert len(list((out / "work" / RECIPE).iterdir())) == 3
 
 
@@ -87,12 +92,17 @@ def test_a_changed_release_is_rebuilt_from_its_shards_and_strays_are_kept(out):
     release, shards = out / "releases" / RECIPE, receipts(out, "shard-*/render.json")
     (release / "metadata.csv").write_text("damaged")
     (release / "evaluation/mine.csv").write_text("my results")
+    (release / ".git").mkdir()
+    for name in (".git/HEAD", ".gitattributes"):
+        (release / name).write_text("mine")
     (page := out / f"reports/{RECIPE}.html").write_text("on the release as it was")
-    assert "moved 1 files" in build(out, report=True).stderr
+    assert "kept 2 files" in build(out, report=True).stderr
     assert "Audit passed" in page.read_text()
     assert earmark.verify(release, strict=True).ok
     assert receipts(out, "shard-*/render.json") == shards
-    assert [p.read_text() for p in out.glob("work/*/kept-*/evaluation/*")] == ["my results"]
+    kept = {path.name: path.read_text() for path in out.glob("kept/*/**/*.csv")}
+    assert kept == {"metadata.csv": "damaged", "mine.csv": "my results"}
+    assert {(release / name).read_text() for name in (".git/HEAD", ".gitattributes")} == {"mine"}
 
 
 def test_a_damaged_shard_is_named_and_the_rerun_mends_it(out):
@@ -146,6 +156,27 @@ def test_a_missing_report_is_written_and_nothing_else_is(out):
     before, page = receipts(out, "*/*.json"), out / f"reports/{RECIPE}.html"
     assert str(page) in build(out, report=True).stdout
     assert (page.exists(), receipts(out, "*/*.json")) == (True, before)
+
+
+def test_a_build_prints_one_table_whose_figures_are_the_reports(out):
+    shutil.rmtree(out / "releases")
+    done = build(out, report=True)
+    assert (done.stderr, len(done.stdout.splitlines())) == ("", 4)
+    checks, files = re.search(r"(\d+) passed +(\d+) ", done.stdout).groups()
+    page = " ".join(re.sub("<[^>]*>", " ", (out / f"reports/{RECIPE}.html").read_text()).split())
+    assert f"{checks} passed" in page
+    assert f"in {files} files" in page
+    assert f"{checks} passed" in earmark.audit(out / "releases" / RECIPE).as_text()
+    assert "steps (100%) done" in max(out.glob("work/logs/*")).read_text()
+    assert "Nothing to be done" in build(out, "--verbose").stderr
+
+
+def test_progress_counts_the_jobs_of_a_recipe(out):
+    def counted(**settings):
+        config = resolve_config({"preset": "smoke", "out": out, **settings})
+        return progress(Workspace(config, RECIPE))
+
+    assert (counted(), counted(seed=7)) == ((5, 5), (0, 4))
 
 
 def test_a_killed_build_goes_on_from_its_finished_shards(built, tmp_path):

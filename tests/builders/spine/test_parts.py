@@ -13,11 +13,12 @@ from earmark_schemas.errors import GateError
 
 @pytest.fixture
 def folders(tmp_path):
-    for name in ("staging", "release"):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "data").write_text(f"from {name}")
-        earmark.seal(tmp_path / name)
-    return tmp_path / "staging", tmp_path / "release", tmp_path
+    staging, release = tmp_path / "work/x/staging", tmp_path / "releases/x"
+    for folder, name in ((staging, "staging"), (release, "release")):
+        folder.mkdir(parents=True)
+        (folder / "data").write_text(f"from {name}")
+        earmark.seal(folder)
+    return staging, release, staging.parent
 
 
 @pytest.mark.parametrize("can_exchange", [True, False])
@@ -26,7 +27,17 @@ def test_promotion_replaces_the_release(folders, monkeypatch, can_exchange):
         monkeypatch.setattr(promotion, "exchange", lambda *paths: False)
     promotion.promote(*folders)
     assert (folders[1] / "data").read_text() == "from staging"
-    assert list(folders[2].iterdir()) == [folders[1]]
+    assert list(folders[2].iterdir()) == []
+
+
+def test_a_folder_that_the_user_sealed_is_kept_whole_when_a_release_takes_its_place(
+    folders, tmp_path
+):
+    (folders[1] / "link").symlink_to("nowhere")
+    promotion.promote(*folders)
+    [kept] = (tmp_path / "kept").iterdir()
+    assert (kept / "data").read_text() == "from release"
+    assert sorted(path.name for path in kept.iterdir()) == ["data", "link", "manifest.jsonl"]
 
 
 def test_a_kill_between_the_two_renames_is_undone(folders):

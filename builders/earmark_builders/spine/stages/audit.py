@@ -33,11 +33,11 @@ def run(workspace: Workspace, receipt: Path, package_receipt: Path, *, gate: Gat
     receipts.require_same(package_receipt, packaged.outputs, actual)
 
     report = audit_and_seal(gate, root, entries, workspace.audit_report, workspace.audit_inputs)
-    receipts.issue(
+    receipts.write_receipt(
         receipt,
         "audit",
         {"package": digest_file(package_receipt).blake3},
-        receipts.identify(receipt.parent, [f"{STAGING}/{REPORT}", f"{STAGING}/{MANIFEST}"]),
+        receipts.file_digests(receipt.parent, [f"{STAGING}/{REPORT}", f"{STAGING}/{MANIFEST}"]),
         {"checks": report.count("passed")},
     )
 

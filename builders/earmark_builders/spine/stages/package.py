@@ -41,13 +41,15 @@ def run(workspace: Workspace, receipt: Path, plan_receipt: Path) -> None:
     write_text(receipt.with_name(HEADLINE), package.headline)
 
     check_counts(plan.counts, package.counts)
-    outputs = receipts.identify(receipt.parent, [f"{STAGING}/{path}" for path in list_files(root)])
+    outputs = receipts.file_digests(
+        receipt.parent, [f"{STAGING}/{path}" for path in list_files(root)]
+    )
     if altered := [
         p for p, digest in taken_over.items() if outputs.get(f"{STAGING}/{p}") != digest
     ]:
         raise GateError(f"{root}: packaging changed rendered files ({first_few(altered)})")
     inputs = {path.parent.name: digest_file(path).blake3 for path in [plan_receipt, *shards]}
-    receipts.issue(receipt, "package", inputs, outputs, package.counts)
+    receipts.write_receipt(receipt, "package", inputs, outputs, package.counts)
 
 
 def check_counts(planned: Mapping[str, int], got: Mapping[str, int]) -> None:
@@ -62,7 +64,7 @@ def check_counts(planned: Mapping[str, int], got: Mapping[str, int]) -> None:
 def _gather(shards: Sequence[Path], root: Path) -> dict[str, str]:
     """Copy the shards' files, and return the digest that each copy must have."""
     digests: dict[str, str] = {}
-    for shard, receipt in zip(shards, receipts.honour_all(shards), strict=True):
+    for shard, receipt in zip(shards, receipts.validate_all(shards), strict=True):
         outputs = receipt.outputs
         files = {p.removeprefix(f"{FILES}/"): d for p, d in outputs.items() if p != RESULTS}
         # Copies, not links: an edit to a release must not reach back into the shards.

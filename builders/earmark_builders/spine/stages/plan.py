@@ -19,7 +19,7 @@ from earmark_schemas.provenance import InputRecord
 def run(workspace: Workspace, receipt: Path) -> None:
     folder = receipt.parent
     prepared = [workspace.work / name / "prepare.json" for name in workspace.prepared_names]
-    receipts.honour_all(prepared)
+    receipts.validate_all(prepared)
     plan = workspace.builder.plan(workspace.settings, *workspace.prepared_files)
     check_plan(plan)
 
@@ -38,8 +38,8 @@ def run(workspace: Workspace, receipt: Path) -> None:
     taken = {"settings": digest_of(deciding(workspace.settings))}
     taken |= {record.role: record.blake3 for record in inputs}
     taken |= {path.parent.name: digest_file(path).blake3 for path in prepared}
-    made = receipts.identify(folder, ["plan.json", *map(task_file, tasks)])
-    receipts.issue(receipt, "plan", taken, made, plan.counts)
+    made = receipts.file_digests(folder, ["plan.json", *map(task_file, tasks)])
+    receipts.write_receipt(receipt, "plan", taken, made, plan.counts)
 
 
 def task_file(digest: str) -> str:
@@ -48,7 +48,7 @@ def task_file(digest: str) -> str:
 
 def read_plan(receipt: Path) -> PlanRecord:
     """Return a finished plan, after checking it against its receipt."""
-    receipts.honour(receipt, ["plan.json"])
+    receipts.validate(receipt, ["plan.json"])
     return read_model(receipt.with_name("plan.json"), PlanRecord)
 
 

@@ -19,6 +19,6 @@ def run(workspace: Workspace, receipt: Path) -> None:
     shard = int(folder.name.rpartition("-")[2])
     empty_folder(folder / FILES)
     preparation.prepare(settings, shard, preparation.shards(settings), folder / FILES)
-    made = receipts.identify(folder, [f"{FILES}/{path}" for path in list_files(folder / FILES)])
+    made = receipts.file_digests(folder, [f"{FILES}/{path}" for path in list_files(folder / FILES)])
     taken = {"settings": digest_of(deciding(settings))}
-    receipts.issue(receipt, "prepare", taken, made, {"files": len(made)})
+    receipts.write_receipt(receipt, "prepare", taken, made, {"files": len(made)})

@@ -1,6 +1,7 @@
 """Puts the audited folder in place of the previous release."""
 
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,6 +16,7 @@ from earmark_manifests.tables import read_model, write_model
 from earmark_manifests.tree import fingerprint, list_files
 from earmark_schemas.base import Model
 from earmark_schemas.errors import InputError
+from earmark_schemas.findings import Report
 
 
 class ReleaseReceipt(Model):
@@ -24,25 +26,38 @@ class ReleaseReceipt(Model):
     files: int
     bytes: int
     checks: int
+    skipped: int
     headline: str
 
 
-def run(workspace: Workspace, receipt: Path, audit_receipt: Path, plan_receipt: Path) -> None:
+def run(
+    workspace: Workspace,
+    receipt: Path,
+    audit_receipt: Path,
+    plan_receipt: Path,
+    *,
+    gate: Callable[[Path], Report],
+) -> None:
+    """`gate` verifies a folder's bytes, and adds the checks of the audit that it stores."""
     staging, release = receipt.with_name(STAGING), workspace.release
     manifest = audited_manifest(audit_receipt)
-    if holds(staging, manifest):
+    # A kill just past the exchange leaves the audited folder in its place already.
+    root = next((folder for folder in (staging, release) if _has_manifest(folder, manifest)), None)
+    report = gate(root) if root else None
+    if not report or not report.ok or report["bytes.extra"].faults:
+        invalidate_assembly(audit_receipt)
+    if root == staging:
         promote(staging, release, workspace.work)
-    elif not holds(release, manifest):  # it does after a kill just past the exchange
-        void_assembly(audit_receipt)
 
     entries = read_manifest(release)
     record = ReleaseReceipt(
         manifest_blake3=manifest,
         manifest_sha256=manifest_digest(release),
         fingerprint=fingerprint(release),
-        files=len(entries) + 1,
+        files=len(entries),
         bytes=sum(entry.bytes for entry in entries),
-        checks=receipts.read_receipt(audit_receipt).counts["checks"],
+        checks=report.count("passed"),
+        skipped=report.count("skipped"),
         headline=receipt.with_name(HEADLINE).read_text(encoding="utf-8"),
     )
     _prune(workspace, receipt.parent, plan_receipt)
@@ -53,29 +68,35 @@ def audited_manifest(audit_receipt: Path) -> str:
     return receipts.read_receipt(audit_receipt).outputs[f"{STAGING}/{MANIFEST}"]
 
 
-def void_assembly(audit_receipt: Path) -> NoReturn:
+def invalidate_assembly(audit_receipt: Path) -> NoReturn:
     audit_receipt.with_name("package.json").unlink(missing_ok=True)
-    receipts.void(audit_receipt, "its files changed after the audit")
+    receipts.invalidate(audit_receipt, "its files changed after the audit")
 
 
-def is_honoured(receipt: Path, release: Path) -> bool:
+def is_current(receipt: Path, release: Path) -> bool:
     """Whether the release is still the one that the receipt describes."""
     try:
         record = read_model(receipt, ReleaseReceipt)
     except InputError:
         return False
-    return fingerprint(release) == record.fingerprint or holds(release, record.manifest_blake3)
+    return fingerprint(release) == record.fingerprint or matches_manifest(
+        release, record.manifest_blake3
+    )
 
 
-def holds(root: Path, manifest_blake3: str) -> bool:
+def matches_manifest(root: Path, manifest_blake3: str) -> bool:
     """Whether a folder has this manifest, exactly its files, and nothing else."""
-    if not (root / MANIFEST).is_file() or digest_file(root / MANIFEST).blake3 != manifest_blake3:
+    if not _has_manifest(root, manifest_blake3):
         return False
     listed = {entry.path: entry.blake3 for entry in read_manifest(root)}
     paths = [path for path in list_files(root) if path != MANIFEST]
     if {*paths} != {*listed} or not all((root / path).is_file() for path in paths):
         return False
-    return receipts.identify(root, paths) == listed
+    return receipts.file_digests(root, paths) == listed
+
+
+def _has_manifest(root: Path, blake3: str) -> bool:
+    return (root / MANIFEST).is_file() and digest_file(root / MANIFEST).blake3 == blake3
 
 
 def _prune(workspace: Workspace, assembly: Path, plan_receipt: Path) -> None:

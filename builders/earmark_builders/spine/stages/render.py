@@ -17,7 +17,7 @@ def run(workspace: Workspace, receipt: Path, plan_receipt: Path) -> None:
     folder, builder = receipt.parent, workspace.builder
     short_digest = folder.name.rpartition("-")[2]
     digest = next(task for task in read_plan(plan_receipt).tasks if task.startswith(short_digest))
-    receipts.honour(plan_receipt, [task_file(digest)])
+    receipts.validate(plan_receipt, [task_file(digest)])
     tasks = read_rows(plan_receipt.parent / task_file(digest), builder.task)
 
     empty_folder(folder / FILES)
@@ -31,5 +31,5 @@ def run(workspace: Workspace, receipt: Path, plan_receipt: Path) -> None:
 
     write_jsonl(folder / RESULTS, results)
     outputs = [RESULTS, *(f"{FILES}/{path}" for path in list_files(folder / FILES))]
-    made = receipts.identify(folder, outputs)
-    receipts.issue(receipt, "render", {"tasks": digest}, made, {"items": len(results)})
+    made = receipts.file_digests(folder, outputs)
+    receipts.write_receipt(receipt, "render", {"tasks": digest}, made, {"items": len(results)})
