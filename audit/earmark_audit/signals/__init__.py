@@ -1,0 +1,1 @@
+"""Listens to every recording of a dataset: decodes it once, measures it and judges the result."""
