@@ -11,6 +11,7 @@ import earmark
 from earmark_manifests.files import locked
 from earmark_manifests.hashing import digest_of
 from tests.building import build_in_process
+from tests.released import build_released
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -35,20 +36,38 @@ def shared_folder(tmp_path_factory, worker_id):
 
 
 @pytest.fixture(scope="session")
-def built(shared_folder):
+def builds_folder(shared_folder):
+    """EARMARK_TEST_BUILDS names a folder that keeps the builds between runs, until you empty it."""
+    return Path(os.environ.get("EARMARK_TEST_BUILDS") or shared_folder)
+
+
+@pytest.fixture(scope="session")
+def released(builds_folder):
+    """Return a function that gives a smoke release of the last released version."""
+
+    def release(recipe):
+        out = builds_folder / f"released-{recipe}"
+        with locked(builds_folder / f"{out.name}.lock"):
+            if not (out / "releases" / recipe).exists():
+                build_released(recipe, out, builds_folder / "speech-cache")
+        return out / "releases" / recipe
+
+    return release
+
+
+@pytest.fixture(scope="session")
+def built(builds_folder):
     """Return a function that builds a smoke release, once for all tests. Do not change it.
 
     Each recipe's own goes through Snakemake; one with other `settings` is spared its start-up.
-    EARMARK_TEST_BUILDS names a folder that keeps them between runs, until you empty it.
     """
-    folder = Path(os.environ.get("EARMARK_TEST_BUILDS") or shared_folder)
 
     def release(recipe, settings=None):
-        out = folder / f"{recipe}-{digest_of(str(settings))[:8]}"
-        with locked(folder / f"{out.name}.lock"):
+        out = builds_folder / f"{recipe}-{digest_of(str(settings))[:8]}"
+        with locked(builds_folder / f"{out.name}.lock"):
             if not (out / "releases" / recipe).exists():
                 common = {"preset": "smoke", "recipes": [recipe], "out": out, "report": False}
-                common["speech.cache_dir"] = folder / "speech-cache"
+                common["speech.cache_dir"] = builds_folder / "speech-cache"
                 if settings:
                     # A new process, so that nothing which the asking test has patched counts.
                     with ProcessPoolExecutor(1, get_context("spawn")) as pool:

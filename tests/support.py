@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from importlib import import_module
@@ -39,6 +40,13 @@ def codes_after_sealing(root, **options):
     found = codes(earmark.audit(root, **options))
     assert not found & {"bytes.changed", "bytes.missing", "bytes.extra"}
     return found - {"bytes.stale_report"}
+
+
+def content_changes(old, new):
+    """Return the audio files, pictures and tables that differ between two releases."""
+    described = r"(.*/)?(README.md|manifest.jsonl|provenance.json|package_validation.json)"
+    own = rf"(?!data/){described}|schemas/.*|evaluation/(?!.*csv$).*|load_sample.py"
+    return [c.path for c in earmark.diff(old, new).files if not re.fullmatch(own, c.path)]
 
 
 def read_jsonl(path):

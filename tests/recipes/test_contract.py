@@ -6,6 +6,7 @@ import re
 import jsonschema
 import pytest
 import yaml
+from pyarrow import parquet
 
 import earmark
 from earmark_builders.spine.configuration import resolve_config
@@ -14,6 +15,42 @@ from earmark_schemas.recipe import find_recipe
 from tests.support import RECIPES, ROOT, read_jsonl, recipe_folder, recipe_module, run
 
 pytestmark = pytest.mark.parametrize("recipe", RECIPES)
+# For each JSON Schema of a release, the files that it describes.
+TABLES = {
+    "rir-bench-hard": {"metadata": "metadata.parquet data/*.parquet"},
+    "dish-bench": {
+        name: f"**/test/{name}.jsonl"
+        for name in ("inputs", "prompts", "recordings", "scenes", "views", "pairs")
+    }
+    | {name: f"**/test/{name}.jsonl" for name in ("gold", "sources", "targets", "matches")}
+    | {name: f"public/scenes/*/{name}.json" for name in ("materials", "semantics")}
+    | {"index": "**/data/*.parquet"},
+    "dsb-ifeval": {
+        "cases": "data/cases.jsonl",
+        "data-manifest": "data/manifest.jsonl",
+        "scripts": "data/scripts.jsonl audio/*/meta.json",
+        "index": "data/*.parquet",
+    },
+    "omini-360": {
+        "asset": "assets.jsonl",
+        "auxiliary": "data/auxiliary/* workspace/*/data/aux_*.jsonl",
+        "auxiliary_audit": "workspace/*/data/aux_*_audit.json",
+        "episode": "data/episodes/* **/*_episodes.jsonl",
+        "policy": "data/policy/* workspace/*/data/train.jsonl workspace/*/data/validation.jsonl",
+        "policy_audit": "workspace/*/data/audit.json",
+        "public": "data/public/* public/test.jsonl",
+        "rejection": "workspace/*/data/rejections.jsonl",
+    },
+}
+WRITTEN_BY_SOME_BUILDS = {"mapping"}
+
+
+def sampled_rows(file):
+    """Up to about a hundred, from the whole length of the file: jsonschema is slow."""
+    if file.suffix == ".json":
+        return [json.loads(file.read_text())]
+    rows = read_jsonl(file) if file.suffix == ".jsonl" else parquet.read_table(file).to_pylist()
+    return rows[:: len(rows) // 100 + 1]
 
 
 def test_its_smoke_release_passes_a_strict_audit(built, recipe):
@@ -65,15 +102,26 @@ def test_no_path_of_this_machine_enters_it(built, recipe, shared_folder):
             assert not any(bytes(place) in path.read_bytes() for place in (ROOT, shared_folder))
 
 
-def test_its_files_meet_the_json_schemas_that_it_ships(built, recipe):
-    def schema(name):
-        return json.loads((built(recipe) / f"schemas/{name}.schema.json").read_text())
-
-    for name in ("provenance", "summary"):
-        jsonschema.validate(json.loads((built(recipe) / f"{name}.json").read_text()), schema(name))
-    jsonschema.validate(read_jsonl(built(recipe) / "manifest.jsonl")[0], schema("manifest"))
-    for name in recipe_module(recipe, "schema").ROWS:
-        jsonschema.Draft202012Validator.check_schema(schema(name))
+def test_every_table_meets_a_json_schema_that_it_ships(built, recipe):
+    release = built(recipe)
+    tables = {"provenance": "provenance.json", "summary": "summary.json"} | TABLES[recipe]
+    tables["manifest"] = "manifest.jsonl"
+    shipped = {file.name.removesuffix(".schema.json") for file in release.glob("schemas/*")}
+    assert shipped - WRITTEN_BY_SOME_BUILDS == tables.keys()
+    validated = set()
+    for name, pattern in tables.items():
+        schema = json.loads((release / f"schemas/{name}.schema.json").read_text())
+        validator = jsonschema.Draft202012Validator(schema)
+        files = [file for glob in pattern.split() for file in release.glob(glob)]
+        rows = [row for file in files for row in sampled_rows(file)]
+        assert rows or name == "rejection", name
+        for row in rows:
+            validator.validate(row)
+            assert not validator.is_valid(row | {"no_such_field": 1})
+        validated |= {file.relative_to(release).as_posix() for file in files}
+    found = (file.relative_to(release).as_posix() for file in release.rglob("*"))
+    own = {path for path in found if re.fullmatch(r"(?!sources/|audit/).*\.(jsonl|parquet)", path)}
+    assert own - validated == set()
 
 
 def test_checking_it_loads_no_builder_and_no_heavy_library(built, recipe):

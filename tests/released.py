@@ -1,0 +1,38 @@
+"""Smoke releases built by the last released version, whose source comes from the git history."""
+
+import io
+import json
+import subprocess
+import tarfile
+
+import pytest
+
+from earmark_builders.speech import studio
+from tests.support import ROOT, run
+
+RELEASED = "411ec04"
+# Speech is most of a build's time, so the old code may use the takes that today's code cached.
+_BUILD = """
+import json, sys
+from builders.speech import studio
+from tests.building import build_in_process
+
+recipe, settings, speech_code = sys.argv[1:]
+if speech_code:
+    studio._code_digest = lambda: speech_code
+build_in_process(recipe, json.loads(settings))
+"""
+
+
+def build_released(recipe, out, speech_cache=None):
+    archive = subprocess.run(["git", "archive", RELEASED], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"this copy of the source lacks the commit {RELEASED}; clone it in full")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
+        tar.extractall(out / "source", filter="data")
+    settings = {"preset": "smoke", "recipes": [recipe], "out": str(out)}
+    settings["speech.cache_dir"] = str(speech_cache or out / "speech-cache")
+    arguments = (recipe, json.dumps(settings), studio._code_digest() if speech_cache else "")
+    done = run("python", "-c", _BUILD, *arguments, cwd=out / "source")
+    assert done.returncode == 0, done.stderr
+    return out / "releases" / recipe
