@@ -45,3 +45,9 @@ class Clip:
     line: int = 0
     keys: Mapping[str, str] = field(default_factory=dict)
     """Further columns that were asked for, by name."""
+    recording_s: float | None = None
+    """The stated duration of the whole recording, where the clip is a span of it."""
+    channels: tuple[int, ...] = ()
+    """The channels of the source that the row is about, from 0; empty for all of them."""
+    group: str = ""
+    """Clips of one group hold the same sound on purpose, such as two microphones of one take."""
