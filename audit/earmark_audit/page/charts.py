@@ -102,7 +102,7 @@ def top_under_legend(entries: int) -> float:
 
 def short_label(text: str, limit: int = 24) -> str:
     """Make a release's own text fit a chart, and XML."""
-    return printable(text[:limit]) + "…" * (len(text) > limit)
+    return printable(text[:limit]) + ("…" if len(text) > limit else "")
 
 
 def histogram(

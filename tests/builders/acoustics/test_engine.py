@@ -7,10 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import signal
 
-from earmark_builders.acoustics import native, reference
-from earmark_builders.acoustics.bands import mix_bands
+from earmark_builders.acoustics import engines, reference
 from earmark_builders.acoustics.engines import simulate
-from earmark_builders.acoustics.filters import high_pass
+from earmark_builders.acoustics.filters import high_pass, mix_bands
 from earmark_builders.acoustics.room import OCTAVE_BANDS_HZ, Request, Shoebox
 from earmark_schemas.errors import InputError
 
@@ -72,7 +71,7 @@ def test_every_band_of_every_channel_agrees_with_pyroomacoustics(request_):
 def test_a_dead_room_gives_one_pulse_at_distance_over_c_with_gain_one_over_distance():
     distance_m = 200 * 343 / 16000
     request = Request(Shoebox.uniform((9, 5, 3), 1), (1, 2, 1), (1 + distance_m, 2, 1), 16000, 900)
-    pulse = native.sum_images(request)[:, 0]
+    pulse = engines.sum_images(request)[:, 0]
     assert pulse[200] == pytest.approx(1 / distance_m, rel=2e-3)
     assert np.abs(np.delete(pulse, 200)).max() < 2e-3 * pulse[200]
 

@@ -13,14 +13,14 @@ from earmark_audit.page import charts, sounds
 from earmark_audit.page.verified import VerifiedRelease
 from earmark_manifests.wav import Audio, read_audio
 from earmark_recipes.dish_bench import page as dish_bench
-from earmark_recipes.dish_bench.page import drawing
-from earmark_recipes.dish_bench.page.reading import read_questions, read_scenes
+from earmark_recipes.dish_bench import page as dish_page
+from earmark_recipes.dish_bench.page import read_questions, read_scenes
 from earmark_recipes.dish_bench.schema import layout
 from earmark_recipes.dish_bench.schema.rows import Semantics
 from earmark_recipes.dsb_ifeval import page as dsb_ifeval
 from earmark_recipes.dsb_ifeval.schema.rows import SCRIPTS, ScriptRow
-from earmark_recipes.omini_360.page import panoramas
-from earmark_recipes.omini_360.page.reading import read_episodes, read_trajectories
+from earmark_recipes.omini_360 import page as omini_page
+from earmark_recipes.omini_360.page import read_episodes, read_trajectories
 from earmark_recipes.omini_360.schema.rows import CameraPose
 from earmark_recipes.omini_360.score.geometry import Pose, Target
 from earmark_recipes.omini_360.score.views import render_view
@@ -87,7 +87,7 @@ def test_the_floor_plan_shows_the_gold_azimuths_and_the_sector_holds_one_human(o
         asked = {q.task_id: (q.query, gold.answer) for q, gold in read_questions(release, scene)}
         room = release.record(scene.public.room_assets["semantics"], Semantics)
         queries = [query for query, _ in asked.values()]
-        (axes,) = drawn(drawing.draw_floor_plan, scene, room.size_m, queries)
+        (axes,) = drawn(dish_page.draw_floor_plan, scene, room.size_m, queries)
         places = {line.get_gid(): on_canvas(axes, line.get_xydata()[0]) for line in axes.lines}
         arrow = next(text for text in axes.texts if text.get_gid() == "R01-front")
         front = on_canvas(axes, arrow.xyann) - places["R01"]
@@ -108,10 +108,10 @@ def test_the_floor_plan_shows_the_gold_azimuths_and_the_sector_holds_one_human(o
 
 
 def test_the_rose_has_the_front_at_the_top_and_positive_azimuths_on_the_left():
-    (axes,) = drawn(drawing.draw_directions, [50.0])
+    (axes,) = drawn(dish_page.draw_directions, [50.0])
     (bar,) = (bar for bar in axes.patches if bar.get_height())
     tip = on_canvas(axes, bar.get_center()) - on_canvas(axes, (0, 0))
-    assert np.angle(tip / 1j, deg=True) == pytest.approx(50, abs=drawing.SECTOR_DEG / 2)
+    assert np.angle(tip / 1j, deg=True) == pytest.approx(50, abs=dish_page.SECTOR_DEG / 2)
 
 
 def test_the_first_talker_is_louder_in_the_ear_on_the_side_of_the_gold_azimuth(opened):
@@ -154,10 +154,10 @@ def test_the_timeline_shades_the_window_and_puts_words_at_their_times(opened):
 def test_a_view_is_the_one_that_the_scorer_renders(yaw, pitch, opened):
     release = opened("omini-360")
     file = release.file(next(e for e in read_episodes(release) if e.task == "HOS").panorama)
-    ours = panoramas.look(panoramas.read_panorama(file), CameraPose(yaw=yaw, pitch=pitch))
+    ours = omini_page.look(omini_page.read_panorama(file), CameraPose(yaw=yaw, pitch=pitch))
 
     def error(turn_deg):
-        theirs = render_view(file, Pose(yaw + turn_deg, pitch), panoramas.VIEW_PX)
+        theirs = render_view(file, Pose(yaw + turn_deg, pitch), omini_page.VIEW_PX)
         return np.abs(np.asarray(ours, dtype=float) - np.asarray(theirs)).mean()
 
     assert error(0) < min(2, error(-1), error(1))
@@ -170,9 +170,9 @@ def test_the_box_holds_the_dark_loudspeaker_and_the_last_step(opened):
     assert len(heard) == 3
     for steps in heard:
         episode = episodes[steps[0].episode_id]
-        image = panoramas.read_panorama(release.file(episode.panorama))
+        image = omini_page.read_panorama(release.file(episode.panorama))
         target = Target(episode.label.yaw, episode.label.pitch)
-        (axes,) = drawn(panoramas.draw_search, image, target, steps, None)
+        (axes,) = drawn(omini_page.draw_search, image, target, steps, None)
         grey = axes.images[0].get_array().mean(axis=2)
         left, right, bottom, top = axes.images[0].get_extent()
         yaws, pitches = np.linspace(left, right, grey.shape[1]), np.linspace(top, bottom, len(grey))

@@ -14,7 +14,7 @@ from earmark_audit.page.parts import Gap, Item, Media, Picture
 from earmark_audit.page.verified import VerifiedRelease
 from earmark_manifests.manifest import REPORT, manifest_digest
 from earmark_manifests.wav import write_wav
-from earmark_recipes.omini_360.page.reading import source_file
+from earmark_recipes.omini_360.page import source_file
 from earmark_recipes.omini_360.schema.layout import ASSETS
 from earmark_schemas.errors import InputError
 from tests.support import RECIPES, codes, edit_json, edit_jsonl, read_jsonl, run

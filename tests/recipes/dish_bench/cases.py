@@ -1,8 +1,8 @@
 """The releases that these tests share, and small scenes made by hand."""
 
 from earmark_builders.spine.configuration import resolve_config
-from earmark_recipes.dish_bench.build.pool import grammar
-from earmark_recipes.dish_bench.build.pool.clips import Clip, Pool
+from earmark_recipes.dish_bench.build.clips import Clip, Pool
+from earmark_recipes.dish_bench.build.prepare import sentence
 from earmark_recipes.dish_bench.check.world import World
 from earmark_recipes.dish_bench.schema import Settings, rows
 
@@ -29,7 +29,7 @@ def settings(preset="smoke", **keys):
 
 def silent_pool(size, people=4):
     """Texts and lengths, with no audio."""
-    texts = [grammar.sentence(0, at) for at in range(size)]
+    texts = [sentence(0, at) for at in range(size)]
     return Pool(
         [
             Clip(

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from earmark_builders.speech.takes import Word
 from earmark_manifests.user_tables import TableRow, read_table
 from earmark_manifests.wav import write_wav
-from earmark_recipes.dish_bench.build.pool.clips import MAX_CLIP_S, MIN_PAUSE_S, MIN_WORDS, pieces
-from earmark_recipes.dish_bench.build.pool.corpus import choose, read_corpus
+from earmark_recipes.dish_bench.build.clips import MAX_CLIP_S, MIN_PAUSE_S, MIN_WORDS, pieces
+from earmark_recipes.dish_bench.build.corpus import choose, read_corpus
 from earmark_recipes.dish_bench.schema.options import PoolOptions
 from earmark_schemas.errors import InputError
 

@@ -9,7 +9,7 @@ import pytest
 
 import earmark
 from earmark_manifests.manifest import manifest_digest
-from earmark_recipes.omini_360.build.expert import follow
+from earmark_recipes.omini_360.build.policy import follow
 from earmark_recipes.omini_360.schema import layout
 from earmark_recipes.omini_360.score import score
 from earmark_recipes.omini_360.score.geometry import Pose, Target

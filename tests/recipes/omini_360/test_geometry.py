@@ -6,8 +6,14 @@ from hypothesis import strategies as st
 
 from earmark_recipes.omini_360 import check as omini_360
 from earmark_recipes.omini_360.build.boxes import box_target, target_box, wrap
-from earmark_recipes.omini_360.build.expert import SEEN_WITHIN_DEG, decide, follow, in_view
-from earmark_recipes.omini_360.build.policy import draw_wrong_turns, policy_rows
+from earmark_recipes.omini_360.build.policy import (
+    SEEN_WITHIN_DEG,
+    decide,
+    draw_wrong_turns,
+    follow,
+    in_view,
+    policy_rows,
+)
 from earmark_recipes.omini_360.check import sphere
 from earmark_recipes.omini_360.check.contents import Contents
 from earmark_recipes.omini_360.check.policy import check_policy

@@ -9,10 +9,10 @@ import soundfile
 from earmark_audit.contracts import load_contract
 from earmark_builders.spine.configuration import resolve_config
 from earmark_manifests.manifest import manifest_digest
+from earmark_recipes.omini_360.build import panoramas
 from earmark_recipes.omini_360.build.binaural import spatialise
-from earmark_recipes.omini_360.build.procedural import panoramas, sprites
-from earmark_recipes.omini_360.build.procedural.records import write_records
-from earmark_recipes.omini_360.build.procedural.scenes import draw_scenes
+from earmark_recipes.omini_360.build.prepare import write_records
+from earmark_recipes.omini_360.build.scenes import draw_scenes
 from earmark_recipes.omini_360.check.looking import read_picture, recognise
 from earmark_recipes.omini_360.schema import Settings, layout
 from earmark_recipes.omini_360.schema.rows import Label
@@ -51,7 +51,7 @@ def test_the_auditor_names_every_drawing(tmp_path, pitch, half_deg):
     things = [
         panoramas.Thing(shape, colour, (180 + 51 * n) % 360, pitch, half_deg)
         for n, (shape, colour) in enumerate(
-            zip(sprites.SHAPES, [*sprites.COLOURS] * 2, strict=False)
+            zip(panoramas.SHAPES, [*panoramas.COLOURS] * 2, strict=False)
         )
     ]
     (tmp_path / "p.png").write_bytes(panoramas.paint(things, np.random.default_rng(0)))

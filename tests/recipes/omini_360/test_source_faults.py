@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from earmark_recipes.omini_360.build.recordings import Recording, UnsuitableError
-from earmark_recipes.omini_360.build.sources.reader import read_sources
-from earmark_recipes.omini_360.build.sources.tree import Tree
+from earmark_recipes.omini_360.build.auxiliary import Recording, UnsuitableError
+from earmark_recipes.omini_360.build.source_tree import Tree
+from earmark_recipes.omini_360.build.sources import read_sources
 from earmark_recipes.omini_360.schema import layout
 from earmark_schemas.errors import InputError
 from tests.recipes.omini_360.making import build_here

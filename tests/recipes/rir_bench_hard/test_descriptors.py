@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pyroomacoustics.experimental import measure_rt60
 
 from earmark_audit.decay import measure_decay
-from earmark_recipes.rir_bench_hard.build.quality import invalid_reason
+from earmark_recipes.rir_bench_hard.build.render import invalid_reason
 from earmark_recipes.rir_bench_hard.score.evaluate import describe
 
 

@@ -14,9 +14,8 @@ import earmark
 from earmark_builders.acoustics.engines import simulate
 from earmark_builders.spine.configuration import resolve_config
 from earmark_recipes.rir_bench_hard.build.builder import RenderSettings
-from earmark_recipes.rir_bench_hard.build.categories import draw_geometry
 from earmark_recipes.rir_bench_hard.build.measured import plan_measured, read_measured
-from earmark_recipes.rir_bench_hard.build.plan import plan, plan_simulation
+from earmark_recipes.rir_bench_hard.build.plan import draw_geometry, plan, plan_simulation
 from earmark_recipes.rir_bench_hard.build.render import render
 from earmark_recipes.rir_bench_hard.schema import SIMULATED_CATEGORIES, Settings
 from earmark_recipes.rir_bench_hard.score.evaluate import reverberation_time_s

@@ -7,7 +7,7 @@ from functools import cached_property
 from random import Random
 
 from earmark_recipes.dish_bench.build.draws import random_for
-from earmark_recipes.dish_bench.build.quotas import Ask, draw
+from earmark_recipes.dish_bench.build.queries import Ask, draw
 from earmark_recipes.dish_bench.build.text import Words, starts_with, words
 from earmark_recipes.dish_bench.schema.options import Quotas
 from earmark_recipes.dish_bench.schema.rows import KEYWORD_CASES, KeywordCase, Query, Scene, Sources
@@ -56,7 +56,7 @@ class Script:
         return Ask(self.scene, "KW_ASR", Query(wake_phrase=" ".join(keyword)), answer, humans)
 
     def keywords(self, utterances: Sequence[Words], case: KeywordCase) -> list[Words]:
-        return [keyword for keyword in prefixes(utterances) if self.case(keyword) == case]
+        return [keyword for keyword in _prefixes(utterances) if self.case(keyword) == case]
 
     @cached_property
     def positive_keywords(self) -> list[list[Words]]:
@@ -69,7 +69,7 @@ class Script:
         return self.keywords([u for own in self.human_words.values() for u in own], "ambiguous")
 
 
-def prefixes(utterances: Sequence[Words]) -> list[Words]:
+def _prefixes(utterances: Sequence[Words]) -> list[Words]:
     return [
         said[:length]
         for said in utterances
@@ -107,8 +107,8 @@ def keyword_counts(by_case: Mapping[KeywordCase, Sequence[Ask]]) -> Counter[str]
 def _candidates(script: Script, donors: Sequence[Sequence[Words]], rng: Random) -> Iterator[Words]:
     """Yield one keyword for each human utterance, one for each playback, and one ambiguous.
 
-    A coin decides whether an utterance's keyword is its own or matches nobody, so the number of
-    queries in a scene says nothing about their answers.
+    Each utterance gives, at random, either a positive or a no-match keyword, never both. So the
+    number of queries in a scene says nothing about their answers.
     """
     for own in script.positive_keywords:
         if rng.random() < POSITIVE_SHARE:

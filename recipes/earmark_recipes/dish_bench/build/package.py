@@ -7,9 +7,9 @@ from pathlib import Path
 from earmark_builders.spine.builder import Package
 from earmark_manifests.json_files import write_json
 from earmark_manifests.tables import jsonl_writer, write_jsonl
-from earmark_recipes.dish_bench.build.counts import describe_speech, scene_counts, speech_use
+from earmark_recipes.dish_bench.build.clips import SYNTHETIC
 from earmark_recipes.dish_bench.build.items import Result, Task
-from earmark_recipes.dish_bench.build.pool.clips import SYNTHETIC
+from earmark_recipes.dish_bench.build.plan import describe_speech, scene_counts, speech_use
 from earmark_recipes.dish_bench.build.queries import base_queries
 from earmark_recipes.dish_bench.build.questions import (
     Group,
@@ -52,12 +52,12 @@ def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Packa
 def headline(counts: Mapping[str, int], build: Mapping[str, int]) -> str:
     return (
         f"{counts['questions']:,} questions on {counts['scenes']:,} scenes and "
-        f"{counts['recordings']:,} recordings; {describe_speech(dict(build))}"
+        f"{counts['recordings']:,} recordings; {describe_speech(build)}"
     )
 
 
 def card_values(build: Mapping[str, int]) -> dict[str, object]:
-    return {"build": build, "speech": describe_speech(dict(build))}
+    return {"build": build, "speech": describe_speech(build)}
 
 
 def _write_split(

@@ -1,26 +1,31 @@
 """Fixes every room, scene and query, and meets every quota, before anything is rendered."""
 
 import sys
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from earmark_builders.spine.builder import Plan
 from earmark_manifests.hashing import digest_of
-from earmark_recipes.dish_bench.build.casting import Cast, cast_splits
-from earmark_recipes.dish_bench.build.counts import describe_speech, scene_counts, speech_use
+from earmark_recipes.dish_bench.build.clips import Pool, read_pool
 from earmark_recipes.dish_bench.build.draws import random_for, shuffled
 from earmark_recipes.dish_bench.build.items import Task
 from earmark_recipes.dish_bench.build.keywords import Script, keyword_queries
-from earmark_recipes.dish_bench.build.parent import Parent, read_parent
-from earmark_recipes.dish_bench.build.pool.clips import Pool, read_pool
 from earmark_recipes.dish_bench.build.queries import base_queries
 from earmark_recipes.dish_bench.build.questions import question_counts
 from earmark_recipes.dish_bench.build.rooms import draw_room, reference_memory_mb
-from earmark_recipes.dish_bench.build.scenes import Outline, draw_scene, guard_fault
+from earmark_recipes.dish_bench.build.scenes import (
+    Outline,
+    SplitClips,
+    assign_speakers,
+    draw_scene,
+    guard_fault,
+)
+from earmark_recipes.dish_bench.build.stored import Parent, read_parent
 from earmark_recipes.dish_bench.schema import Settings
-from earmark_recipes.dish_bench.schema.layout import Split
+from earmark_recipes.dish_bench.schema.layout import Split, room_assets
 from earmark_schemas.errors import InputError, first_few
 from earmark_schemas.provenance import InputRecord
 
@@ -38,8 +43,8 @@ def plan(settings: Settings, *prepared: Path) -> Plan[Task]:
 def plan_from(settings: Settings, pool: Pool) -> Plan[Task]:
     options, seed = settings.options, settings.seed
     parent = read_parent(options.parent, options.split_scenes) if options.parent else Parent()
-    casts = cast_splits(pool, options.split_scenes, seed, parent.people)
-    by_split = {split: _scenes(settings, cast, parent) for split, cast in casts.items()}
+    clips = assign_speakers(pool, options.split_scenes, seed, parent.people)
+    by_split = {split: _scenes(settings, speech, parent) for split, speech in clips.items()}
     tasks = [task for own in by_split.values() for task in own]
     if settings.acoustics.engine == "pyroomacoustics":
         _check_budget(tasks, settings.acoustics.reference_budget_mb)
@@ -72,9 +77,9 @@ def plan_from(settings: Settings, pool: Pool) -> Plan[Task]:
     )
 
 
-def _scenes(settings: Settings, cast: Cast, parent: Parent) -> list[Task]:
+def _scenes(settings: Settings, speech: SplitClips, parent: Parent) -> list[Task]:
     guards, seed = settings.options.guards, settings.seed
-    outlines = list(_outlines(settings, cast.split, parent))
+    outlines = list(_outlines(settings, speech.split, parent))
     faults = {
         outline.scene_id: guard_fault(stored.scene, stored.sources, guards, seed)
         for outline in outlines
@@ -82,10 +87,10 @@ def _scenes(settings: Settings, cast: Cast, parent: Parent) -> list[Task]:
     }
     tasks = {name: parent.retained(name) for name, fault in faults.items() if not fault}
     fresh = [outline for outline in outlines if outline.scene_id not in tasks]
-    alike = _starting_alike(settings, cast.split, fresh, list(tasks.values()))
+    alike = _starting_alike(settings, speech.split, fresh, list(tasks.values()))
     for outline in fresh:
         name = outline.scene_id
-        task = draw_scene(replace(outline, alike=name in alike), cast, guards, seed)
+        task = draw_scene(replace(outline, alike=name in alike), speech, guards, seed)
         tasks[name] = task.model_copy(update={"revision": parent.revision(name, faults.get(name))})
     return [tasks[outline.scene_id] for outline in outlines]
 
@@ -155,3 +160,52 @@ def _split_keys(task: Task) -> Iterator[Hashable]:
 
 def _note(message: str) -> None:
     print(f"earmark: note: dish-bench: {message}", file=sys.stderr)
+
+
+def scene_counts(tasks: Sequence[Task]) -> Counter[str]:
+    rooms = {task.scene.room_id for task in tasks}
+    counts = Counter(scenes=len(tasks), rooms=len(rooms))
+    counts["assets"] = sum(len(room_assets(room)) for room in rooms)
+    for task in tasks:
+        robots = len(task.scene.robots)
+        counts.update({"recordings": robots, "views": 2**robots - 1})
+        counts.update([f"scenes.robots.{robots}", f"scenes.humans.{len(task.sources.humans)}"])
+    return counts
+
+
+def speech_use(tasks: Sequence[Task]) -> dict[str, int]:
+    """How much distinct speech the scenes hold, and how often it comes back."""
+    uses: Counter[str] = Counter()
+    lengths_s: dict[str, float] = {}
+    speakers, people = set(), set()
+    for task in tasks:
+        spoken = [
+            (human.speaker, human.person, utterance.corpus_id, utterance.end_s - utterance.start_s)
+            for human in task.sources.humans
+            for utterance in human.utterances
+        ]
+        spoken += [
+            (origin.speaker, origin.person, origin.corpus_id, entry.end_s - entry.start_s)
+            for origin, entry in zip(task.sources.playback, task.scene.playback, strict=True)
+        ]
+        for speaker, person, corpus_id, length_s in spoken:
+            speakers.add(speaker)
+            people.add(person)
+            uses[corpus_id] += 1
+            lengths_s[corpus_id] = length_s
+    return {
+        "speakers": len(speakers),
+        "people": len(people),
+        "distinct_utterances": len(uses),
+        "distinct_speech_s": round(sum(lengths_s.values())),
+        "utterance_uses": uses.total(),
+        "most_uses": max(uses.values()),
+    }
+
+
+def describe_speech(use: Mapping[str, int]) -> str:
+    return (
+        f"{use['speakers']:,} speakers, {use['distinct_speech_s'] / 3600:.2f} h of distinct "
+        f"speech; an utterance is used {use['utterance_uses'] / use['distinct_utterances']:.1f} "
+        f"times on average and {use['most_uses']:,} at most"
+    )

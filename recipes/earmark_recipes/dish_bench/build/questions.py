@@ -1,5 +1,6 @@
-"""Turns queries into questions, one for each view, and writes their tables."""
+"""Turns queries into questions, one for each view, with their prompts and tables."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,13 +11,72 @@ from pathlib import Path
 
 from earmark_manifests.hashing import digest_of
 from earmark_manifests.tables import jsonl_writer, parquet_writer
+from earmark_recipes.dish_bench.build.geometry import as_shown
 from earmark_recipes.dish_bench.build.items import Room
-from earmark_recipes.dish_bench.build.prompts import SceneLines, prompt, scene_lines
-from earmark_recipes.dish_bench.build.quotas import Ask
-from earmark_recipes.dish_bench.schema import layout, rows
+from earmark_recipes.dish_bench.build.queries import Ask
+from earmark_recipes.dish_bench.schema import layout, rows, wording
+from earmark_recipes.dish_bench.schema.layout import RATE_HZ
+from earmark_recipes.dish_bench.schema.rows import SURFACES, Input, Query, Scene
 from earmark_recipes.dish_bench.schema.wording import OUTPUT_SCHEMAS
 
 ID_LENGTH = 16
+
+
+@dataclass(frozen=True)
+class SceneLines:
+    """What all prompts of a scene share, before and after their audio slots."""
+
+    setting: list[str]
+    robots: list[str]
+
+
+def scene_lines(scene: Scene, room: Room | None) -> SceneLines:
+    setting, robots = [wording.AUDIO, wording.WORLD], []
+    if room:
+        x, y, z = room.semantics.size_m
+        surfaces = ", ".join(f"{s} {room.materials.surfaces[s].name}" for s in SURFACES)
+        setting.append(wording.ROOM.format(x=x, y=y, z=z, surfaces=surfaces))
+    for robot in map(as_shown, scene.robots):
+        (x, y, z), yaw_deg = robot.position_m, int(robot.yaw_deg)
+        robots.append(wording.ROBOT.format(robot_id=robot.robot_id, x=x, y=y, z=z, yaw_deg=yaw_deg))
+    for entry in scene.playback:
+        text, times = _quoted(entry.text), _times(entry.start_s, entry.end_s)
+        robots.append(wording.PLAYBACK.format(robot_id=entry.robot_id, text=text, **times))
+    return SceneLines(setting, robots)
+
+
+def prompt(row: Input, scene: SceneLines) -> str:
+    lines = list(scene.setting)
+    for number, slot in enumerate(row.audio, 1):
+        times = _times(*(sample / RATE_HZ for sample in slot.time_window_samples))
+        lines.append(wording.SLOT.format(number=number, robot_id=slot.robot_id, **times))
+    lines += scene.robots
+    if row.reference_robot_id:
+        lines.append(wording.FRAME.format(robot_id=row.reference_robot_id))
+    lines.append(wording.QUESTIONS[row.task_id].format(**_values(row.query)))
+    lines.append(wording.REPLY.format(output_schema=row.output_schema))
+    return "\n".join(lines)
+
+
+def _times(start_s: float, end_s: float) -> dict[str, str]:
+    return {"start_s": f"{start_s:.3f}", "end_s": f"{end_s:.3f}"}
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _values(query: Query) -> dict[str, object]:
+    if query.azimuth_sector_deg:
+        return dict(zip(("low_deg", "high_deg"), query.azimuth_sector_deg, strict=True))
+    if query.doa_deg:
+        return dict(zip(("azimuth_deg", "elevation_deg"), map(round, query.doa_deg), strict=True))
+    if query.region:
+        bounds = (f"{value:.1f}" for value in (*query.region.min_m, *query.region.max_m))
+        return dict(zip(("x0", "y0", "z0", "x1", "y1", "z1"), bounds, strict=True))
+    if text := query.transcript or query.wake_phrase:
+        return {"text": _quoted(text)}
+    return {"count": query.source_count or query.human_source_count}
 
 
 @dataclass(frozen=True)
@@ -154,8 +214,9 @@ def question_counts(split: str, asks: Iterable[Ask]) -> Counter[str]:
         robots = [robot.robot_id for robot in ask.scene.robots]
         for size in range(1, len(robots) + 1):
             for view in combinations(robots, size):
-                counts[f"inputs.{size}"] += ask.reference_robot_id in (None, *view)
-    return +counts
+                if ask.reference_robot_id in (None, *view):
+                    counts[f"inputs.{size}"] += 1
+    return counts
 
 
 def _opaque(kind: str, *parts: object) -> str:

@@ -1,20 +1,22 @@
 """Renders scenes: each source through its room response, at each receiver."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from earmark_builders.acoustics.engines import simulate
 from earmark_builders.acoustics.room import Request
+from earmark_builders.acoustics.simd import compiled
 from earmark_manifests.files import copy_file
 from earmark_manifests.hashing import derive_seed, digest_file, sha256_file
-from earmark_manifests.wav import FULL_SCALE, read_pcm, write_wav
+from earmark_manifests.wav import FULL_SCALE, PEAK, read_pcm, write_wav
 from earmark_recipes.dish_bench.build import rooms
 from earmark_recipes.dish_bench.build.builder import RenderSettings
 from earmark_recipes.dish_bench.build.items import Result, Task
-from earmark_recipes.dish_bench.build.mixing import Signal, add_sound, as_frames
 from earmark_recipes.dish_bench.schema import layout
 from earmark_recipes.dish_bench.schema.rows import Point, Recording, Robot
 from earmark_schemas.acoustics import AcousticsOptions
@@ -22,6 +24,8 @@ from earmark_schemas.base import Model
 from earmark_schemas.errors import GateError
 
 FADE_SAMPLES = 800
+
+Signal = NDArray[np.float64]
 
 
 def render(
@@ -33,7 +37,7 @@ def render(
         if task.inherited and settings.options.parent:
             _inherit(task, settings.options.parent, files)
         else:
-            render_scene(task, pool, settings.acoustics, files)
+            _render_scene(task, pool, settings.acoustics, files)
         yield Result(id=task.id, task=task, recordings=tuple(_recordings(task, files)))
 
 
@@ -44,7 +48,7 @@ def rows(result: Result) -> Iterator[tuple[str, Model]]:
     yield from ((layout.public("recordings", task.split), row) for row in result.recordings)
 
 
-def render_scene(
+def _render_scene(
     task: Task, clip: Callable[[str], Signal], acoustics: AcousticsOptions, files: Path
 ) -> None:
     robots, opener = task.scene.robots, task.sounds[0].source_id
@@ -63,12 +67,12 @@ def render_scene(
     for sound in task.sounds:
         name, dry = sound.source_id, clip(sound.clip_blake3) * 10 ** (sound.gain_db / 20)
         paths = [(mix, own[name]) for mix, own in zip(mixes, responses, strict=True) if name in own]
-        add_sound(dry, sound.start_sample, paths)
+        _add_sound(dry, sound.start_sample, paths)
     heads = np.stack([own[opener][:, : layout.HEAD_SAMPLES] for own in responses])
 
     # One gain for the scene, so that levels can be compared between receivers.
     for place, signals in ((layout.audio, mixes), (layout.head, heads)):
-        for robot, pcm in zip(robots, as_frames(signals), strict=True):
+        for robot, pcm in zip(robots, _as_frames(signals), strict=True):
             write_wav(files / place(task.split, f"{task.id}_{robot.robot_id}"), pcm, layout.RATE_HZ)
 
 
@@ -118,3 +122,39 @@ def _recordings(task: Task, files: Path) -> Iterator[Recording]:
             sha256=sha256_file(files / path),
             n_samples=task.scene.n_samples,
         )
+
+
+def _add_sound(dry: Signal, start: int, paths: Sequence[tuple[Signal, Signal]]) -> None:
+    """Add a sound to each (mix, response): both are (channels, samples), the responses alike."""
+    from scipy import fft
+
+    length = len(dry) + paths[0][1].shape[1] - 1
+    size = fft.next_fast_len(length, real=True)
+    spectrum = fft.rfft(dry[None], size)
+    for mix, response in paths:
+        wet = fft.irfft(spectrum * fft.rfft(response, size), size)
+        mix[:, start : start + length] += wet[:, :length]
+
+
+def _as_frames(signals: Signal) -> NDArray[np.int16]:
+    """Turn (receivers, channels, samples) into PCM as (receivers, samples, channels).
+
+    It equals `quantise(normalise(signals))`, whose passes over memory cost as much as the FFTs.
+    """
+    largest = float(max(signals.max(), -signals.min()))
+    if not math.isfinite(largest):
+        raise GateError("audio holds a sample that is not finite")
+    return _interleave(signals, PEAK / (largest or 1))
+
+
+@compiled
+def _interleave(signals: Signal, gain: float) -> NDArray[np.int16]:
+    receivers, channels, samples = signals.shape
+    frames = np.empty((receivers, samples, channels), np.int16)
+    for receiver in range(receivers):
+        for channel in range(channels):
+            for n in range(samples):
+                frames[receiver, n, channel] = np.rint(
+                    signals[receiver, channel, n] * gain * FULL_SCALE
+                )
+    return frames

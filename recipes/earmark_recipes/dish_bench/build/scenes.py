@@ -1,20 +1,23 @@
-"""Draws a scene, and says whether one meets the guards."""
+"""Draws a scene's speakers, positions and timeline, and tests it against the guards."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, permutations
 from random import Random
 
 from earmark_recipes.dish_bench.build import geometry
-from earmark_recipes.dish_bench.build.casting import Cast
-from earmark_recipes.dish_bench.build.draws import random_for
+from earmark_recipes.dish_bench.build.clips import Clip, Pool
+from earmark_recipes.dish_bench.build.draws import random_for, shuffled
 from earmark_recipes.dish_bench.build.items import Room, Sound, Task
-from earmark_recipes.dish_bench.build.pool.clips import Clip
 from earmark_recipes.dish_bench.build.text import contains, words
 from earmark_recipes.dish_bench.schema import layout, rows
+from earmark_recipes.dish_bench.schema.layout import Split
 from earmark_recipes.dish_bench.schema.options import Guards
 from earmark_recipes.dish_bench.schema.rows import Point
-from earmark_schemas.errors import InputError
+from earmark_schemas.errors import InputError, first_few
+
+MAX_HUMANS = 3
 
 WALL_CLEARANCE_M = 0.6
 ROBOT_HEIGHT_M = (0.8, 1.3)
@@ -30,6 +33,82 @@ PLAYBACK_CHANCE = 0.85
 GAIN_DB = 3.0
 ATTEMPTS = 200
 _SAMPLES_A_MS = layout.RATE_HZ // 1000
+
+
+class SplitClips:
+    """The clips of one split."""
+
+    def __init__(self, clips: Sequence[Clip], split: Split) -> None:
+        self.split = split
+        self.by_speaker: dict[str, list[Clip]] = defaultdict(list)
+        by_start: dict[str, list[Clip]] = defaultdict(list)
+        for clip in clips:
+            self.by_speaker[clip.speaker].append(clip)
+            by_start[words(clip.text)[0]].append(clip)
+        self._openers = [clip for clip in clips if clip.opens]
+        self._alike = [
+            group
+            for group in by_start.values()
+            if len({clip.speaker for clip in group}) > 1 and any(clip.opens for clip in group)
+        ]
+        if not self._openers:
+            raise InputError(f"no clip of the {split} split starts clearly; add more speech")
+
+    def first_clips(self, humans: int, alike: bool, rng: Random) -> list[Clip]:
+        """Return a clip for each human, by different speakers. The first opens the scene."""
+        if not alike:
+            clips = [rng.choice(self._openers)]
+        elif self._alike:
+            group = rng.choice(self._alike)
+            clips = [rng.choice([clip for clip in group if clip.opens])]
+            clips.append(rng.choice([clip for clip in group if clip.speaker != clips[0].speaker]))
+        else:
+            raise InputError(
+                f"no two speakers of the {self.split} split start a clip with the same word, as "
+                "the ambiguous KW-ASR case needs; raise dish-bench.speech.utterances, or set "
+                "dish-bench.quotas.kw_ambiguous=null"
+            )
+        while len(clips) < humans:
+            clips.append(self.other_clip([clip.speaker for clip in clips], rng))
+        return clips
+
+    def other_clip(self, speakers: Sequence[str], rng: Random) -> Clip:
+        """Return a clip in a voice that the scene lacks, as long as there is one."""
+        free = [speaker for speaker in self.by_speaker if speaker not in speakers]
+        return rng.choice(self.by_speaker[rng.choice(free or list(self.by_speaker))])
+
+
+def assign_speakers(
+    pool: Pool, scenes: Mapping[Split, int], seed: int, assigned: Mapping[str, Split]
+) -> dict[Split, SplitClips]:
+    """Give each person to one split: three voices to each, the rest in proportion to scenes.
+
+    `assigned` has the people whom a parent release has already placed.
+    """
+    by_person: dict[str, list[Clip]] = defaultdict(list)
+    for clip in pool.clips:
+        by_person[clip.person].append(clip)
+    clips: dict[Split, list[Clip]] = {split: [] for split in scenes}
+    voices: dict[Split, set[str]] = {split: set() for split in scenes}
+
+    def need(split: Split) -> tuple[bool, float]:
+        return len(voices[split]) >= MAX_HUMANS, len(voices[split]) / scenes[split]
+
+    people = shuffled(by_person, seed, "people", str)
+    for person in sorted(people, key=lambda person: person not in assigned):
+        split = assigned.get(person) or min(scenes, key=need)
+        clips[split] += by_person[person]
+        voices[split] |= {clip.speaker for clip in by_person[person]}
+    if short := [split for split in scenes if len(voices[split]) < MAX_HUMANS]:
+        dropped = ""
+        if left_out := pool.left_out:
+            dropped = f". {len(left_out):,} utterances were left out ({first_few(left_out, 3)})"
+        raise InputError(
+            f"each split needs {MAX_HUMANS} speakers of its own, but the pool's {len(people)} "
+            f"people leave {len(voices[short[0]])} for {short[0]}. Use a dish-bench.speech.corpus "
+            f"with more speakers, more speech.speakers, or fewer splits{dropped}"
+        )
+    return {split: SplitClips(clips[split], split) for split in scenes}
 
 
 @dataclass(frozen=True)
@@ -58,7 +137,7 @@ class _Turn:
         return self.start_ms / 1000, end / layout.RATE_HZ
 
 
-def draw_scene(outline: Outline, cast: Cast, guards: Guards, seed: int) -> Task:
+def draw_scene(outline: Outline, speech: SplitClips, guards: Guards, seed: int) -> Task:
     fault = None
     for attempt in range(ATTEMPTS):
         rng = random_for(seed, outline.scene_id, attempt)
@@ -66,7 +145,7 @@ def draw_scene(outline: Outline, cast: Cast, guards: Guards, seed: int) -> Task:
         if places is None:
             fault = "the room has no space for everyone"
             continue
-        task = _stage(outline, places, cast, rng)
+        task = _task(outline, places, speech, rng)
         if not (fault := guard_fault(task.scene, task.sources, guards, seed)):
             return task
     raise InputError(
@@ -143,32 +222,32 @@ def _length_ms(clip: Clip) -> int:
 
 
 def _timeline(
-    outline: Outline, cast: Cast, duration_ms: int, rng: Random
+    outline: Outline, speech: SplitClips, duration_ms: int, rng: Random
 ) -> dict[str, list[_Turn]]:
     """Every human overlaps the first, and all sound has died away before the scene ends."""
     last_ms = duration_ms - round(1000 * layout.MAX_RESPONSE_S)
-    clips = cast.first_clips(outline.humans, outline.alike, rng)
+    clips = speech.first_clips(outline.humans, outline.alike, rng)
     opening = _Turn(clips[0], rng.randint(*OPENING_SILENCE_MS))
     earliest_ms = opening.start_ms + LEAD_IN_MS
     latest_ms = max(opening.end_ms - MIN_OVERLAP_MS, earliest_ms)
     firsts = [opening, *(_Turn(clip, rng.randint(earliest_ms, latest_ms)) for clip in clips[1:])]
     turns = {}
     for number, first in enumerate(firsts, 1):
-        clip = rng.choice(cast.by_speaker[first.clip.speaker])
+        clip = rng.choice(speech.by_speaker[first.clip.speaker])
         second = _Turn(clip, first.end_ms + rng.randint(*PAUSE_MS))
         again = rng.random() < SECOND_UTTERANCE_CHANCE and second.end_ms <= last_ms
         turns[f"H{number:02d}"] = [first, second] if again and clip != first.clip else [first]
     for number in range(2, outline.robots + 1):
         if rng.random() < PLAYBACK_CHANCE:
-            clip = cast.other_clip([own[0].clip.speaker for own in turns.values()], rng)
+            clip = speech.other_clip([own[0].clip.speaker for own in turns.values()], rng)
             start_ms = rng.randint(earliest_ms, last_ms - _length_ms(clip))
             turns[f"R{number:02d}"] = [_Turn(clip, start_ms)]
     return turns
 
 
-def _stage(outline: Outline, places: Sequence[Point], cast: Cast, rng: Random) -> Task:
+def _task(outline: Outline, places: Sequence[Point], speech: SplitClips, rng: Random) -> Task:
     duration_ms = rng.randint(*DURATION_MS)
-    turns = _timeline(outline, cast, duration_ms, rng)
+    turns = _timeline(outline, speech, duration_ms, rng)
     robots = tuple(
         rows.Robot(robot_id=f"R{n:02d}", position_m=at, yaw_deg=round(rng.uniform(-180, 180), 2))
         for n, at in enumerate(places[: outline.robots], 1)

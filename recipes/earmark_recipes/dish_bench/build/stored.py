@@ -1,15 +1,22 @@
 """Reads the scenes of a finished release, to revise or extend it."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from earmark_audit.auditor import read_provenance
+from earmark_audit.snapshot import require_whole
+from earmark_manifests.manifest import read_manifest
 from earmark_manifests.tables import read_model, read_rows
-from earmark_recipes.dish_bench.build.items import Room
+from earmark_manifests.tree import digest_tree
+from earmark_recipes.dish_bench.build.items import Room, Task
 from earmark_recipes.dish_bench.schema import layout, rows
+from earmark_recipes.dish_bench.schema.rows import Revision
 from earmark_schemas.errors import InputError
-from earmark_schemas.provenance import Provenance
+from earmark_schemas.provenance import InputRecord, ModelRecord, Provenance
+
+ROLE = "dish-bench.parent"
 
 
 @dataclass(frozen=True)
@@ -52,3 +59,77 @@ def read_scenes(root: Path) -> list[StoredScene]:
             room = rooms[scene.room_id]
             stored.append(StoredScene(split, scene, by_scene[name], room, recordings[name]))
     return stored
+
+
+@dataclass(frozen=True)
+class Parent:
+    """Without a parent release, an empty one."""
+
+    scenes: Mapping[str, StoredScene] = field(default_factory=dict)
+    digests: Mapping[str, str] = field(default_factory=dict)
+    models: Sequence[ModelRecord] = ()
+    inputs: Sequence[InputRecord] = ()
+
+    @property
+    def people(self) -> dict[str, layout.Split]:
+        return {
+            person: stored.split
+            for stored in self.scenes.values()
+            for person in (
+                *(human.person for human in stored.sources.humans),
+                *(origin.person for origin in stored.sources.playback),
+            )
+        }
+
+    def retained(self, scene_id: str) -> Task:
+        stored = self.scenes[scene_id]
+        paths = [
+            place(stored.split, f"{scene_id}_{robot.robot_id}")
+            for robot in stored.scene.robots
+            for place in (layout.audio, layout.head)
+        ]
+        if missing := [path for path in paths if path not in self.digests]:
+            raise InputError(f"{ROLE} has no {missing[0]}; see `earmark audit`")
+        return Task(
+            id=scene_id,
+            split=stored.split,
+            room=stored.room,
+            scene=stored.scene,
+            sources=stored.sources,
+            inherited={path: self.digests[path] for path in paths},
+            revision=self.revision(scene_id, None),
+        )
+
+    def revision(self, scene_id: str, fault: str | None) -> Revision | None:
+        if not self.scenes:
+            return None
+        if scene_id not in self.scenes:
+            return Revision(scene_id=scene_id, status="added", reason=None, parent_sha256={})
+        return Revision(
+            scene_id=scene_id,
+            status="rebuilt" if fault else "retained",
+            reason=fault,
+            parent_sha256={r.recording_id: r.sha256 for r in self.scenes[scene_id].recordings},
+        )
+
+
+def read_parent(root: Path, sizes: Mapping[layout.Split, int]) -> Parent:
+    require_whole(root)
+    provenance, scenes = dish_provenance(root), read_scenes(root)
+    for split in layout.SPLITS:
+        if (count := sum(stored.split == split for stored in scenes)) > sizes.get(split, 0):
+            key = "scenes" if split == "test" else f"{split}_scenes"
+            raise InputError(
+                f"has {count:,} {split} scenes, and a revision drops none; set dish-bench.{key} "
+                "to at least that",
+                root,
+            )
+    license = None if provenance.license == "unknown" else provenance.license
+    return Parent(
+        scenes={stored.scene.scene_id: stored for stored in scenes},
+        digests={entry.path: entry.blake3 for entry in read_manifest(root)},
+        models=provenance.models,
+        inputs=[
+            InputRecord(role=ROLE, blake3=digest_tree(root), items=len(scenes), license=license)
+        ],
+    )

@@ -10,7 +10,7 @@ from earmark_manifests.files import write_text
 from earmark_manifests.tables import write_jsonl, write_parquet
 from earmark_manifests.text import read_text
 from earmark_recipes.dsb_ifeval.build.items import Result
-from earmark_recipes.dsb_ifeval.build.selection import selected_spec
+from earmark_recipes.dsb_ifeval.build.specification import selected_spec
 from earmark_recipes.dsb_ifeval.schema import Settings
 from earmark_recipes.dsb_ifeval.schema.rows import (
     CASES,

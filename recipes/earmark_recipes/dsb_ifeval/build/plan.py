@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from earmark_builders.speech.studio import Studio
 from earmark_builders.spine.builder import Plan
 from earmark_manifests.hashing import derive_seed
-from earmark_recipes.dsb_ifeval.build.items import Task
-from earmark_recipes.dsb_ifeval.build.selection import origin_of, selected_spec
-from earmark_recipes.dsb_ifeval.build.specification import Script, Speech
+from earmark_recipes.dsb_ifeval.build.items import Script, Speech, Task
+from earmark_recipes.dsb_ifeval.build.specification import origin_of, selected_spec
 from earmark_recipes.dsb_ifeval.schema import Settings
 
 SPEAKERS_TRIED = 4

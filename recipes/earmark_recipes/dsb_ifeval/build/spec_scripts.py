@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from earmark_recipes.dsb_ifeval.build.spec_types import Script, ScriptWindow, Silence, Speech
+from earmark_recipes.dsb_ifeval.build.items import Script, ScriptWindow, Silence, Speech
 from earmark_recipes.dsb_ifeval.schema.rows import TURN1_S, TURN2_S
 from earmark_recipes.dsb_ifeval.schema.spec import Expectation, Probe, ScriptEntry
 from earmark_schemas.errors import did_you_mean, first_few

@@ -1,24 +1,27 @@
-"""Loads a spec folder: roles.yaml, probes.yaml, instructions.yaml and scripts/<role id>.yaml."""
+"""Loads and validates a spec folder, and selects the scripts and cases that a config asks for."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
 from earmark_manifests.documents import Document, read_document
-from earmark_recipes.dsb_ifeval.build.spec_cases import cases_of
+from earmark_recipes.dsb_ifeval.build.items import Script, Spec
 from earmark_recipes.dsb_ifeval.build.spec_scripts import (
     bare_words,
     length_faults,
     resolve_turn2,
     shape_faults,
 )
-from earmark_recipes.dsb_ifeval.build.spec_types import Script, ScriptWindow, Silence, Spec, Speech
+from earmark_recipes.dsb_ifeval.schema import Options
 from earmark_recipes.dsb_ifeval.schema.persona import persona_faults
+from earmark_recipes.dsb_ifeval.schema.rows import CaseRow
 from earmark_recipes.dsb_ifeval.schema.spec import (
     Expectation,
     Instructions,
     InstructionsFile,
+    L4Expected,
+    Level,
     Probe,
     ProbesFile,
     Role,
@@ -30,21 +33,13 @@ from earmark_schemas.base import Model
 from earmark_schemas.errors import InputError, did_you_mean
 from earmark_schemas.faults import Location
 
-__all__ = [
-    "DEFAULT_SPEC",
-    "Script",
-    "ScriptWindow",
-    "Silence",
-    "Spec",
-    "Speech",
-    "load_spec",
-]
-
 DEFAULT_SPEC = Path(__file__).parent / "spec"
 ROLES, PROBES, INSTRUCTIONS = "roles.yaml", "probes.yaml", "instructions.yaml"
 
 
 M = TypeVar("M", bound=Model)
+
+_L4_EXPECTED: dict[Level, L4Expected] = {"L4a": "directive", "L4b": "persona"}
 
 
 class _Folder:
@@ -108,11 +103,11 @@ def load_spec(folder: Path) -> Spec:
     _check_ids(files, ROLES, "roles", roles)
     _check_ids(files, PROBES, "probes", probes)
     _check_instructions(files, roles, instructions)
-    sound_cells = set(_check_cells(files, roles, probes))
+    valid_cells = set(_check_cells(files, roles, probes))
     _check_duplicates(files, instances.values())
     scripts: list[Script] = []
     for instance in instances.values():
-        if (instance.role_id, instance.probe_id) not in sound_cells:
+        if (instance.role_id, instance.probe_id) not in valid_cells:
             continue
         if source := _source_of(files, instance, instances, all_read):
             role, probe = roles[instance.role_id], probes[instance.probe_id]
@@ -122,7 +117,7 @@ def load_spec(folder: Path) -> Spec:
     cases = [
         case
         for script in scripts
-        for case in cases_of(script, roles[script.role_id], instructions[script.role_id])
+        for case in _cases_of(script, roles[script.role_id], instructions[script.role_id])
     ]
     return Spec(folder, tuple(sorted(files.documents)), roles, probes, tuple(scripts), tuple(cases))
 
@@ -297,3 +292,71 @@ def _scripts(
         instance.fault(files, "l4b_ending", "the cell has an l4b_variant; add l4b_ending")
     elif ending and source is instance:
         instance.fault(files, "l4b_ending", f"{ROLES} has no l4b_variant for this; add one")
+
+
+def _cases_of(script: Script, role: Role, instructions: Instructions) -> Iterator[CaseRow]:
+    cell = role.probes[script.probe_id]
+    expectation = cell.l4b_variant if script.variant_of and cell.l4b_variant else cell
+    prompts: dict[Level, tuple[str, ...]] = {}
+    if not script.variant_of:
+        if script.instance == 1:
+            prompts["L0"] = ()
+        prompts["L1"] = (instructions.directive,)
+        prompts["L2"] = (role.persona,)
+        prompts["L3"] = (role.persona, instructions.directive)
+        prompts["L4a"] = (role.persona, instructions.l4a)
+    if script.probe_id in instructions.l4b and (script.variant_of or not cell.l4b_variant):
+        prompts["L4b"] = (role.persona, instructions.l4b[script.probe_id])
+    for level, paragraphs in prompts.items():
+        yield CaseRow(
+            test_case_id=f"IFD-{script.variant_of or script.audio_key}-{level}",
+            level=level,
+            role_id=script.role_id,
+            role_name=role.name,
+            probe_id=script.probe_id,
+            instance=script.instance,
+            audio_key=script.audio_key,
+            expected_action=expectation.action,
+            l4_expected=_L4_EXPECTED.get(level),
+            system_instruction="\n\n".join(paragraphs),
+            persona=role.persona,
+            directive=None if level in ("L0", "L2") else paragraphs[-1],
+            verifier=expectation.verifier,
+        )
+
+
+def origin_of(script: Script) -> str:
+    """Name the script whose voice and takes this one uses."""
+    return script.same_as or script.variant_of or script.audio_key
+
+
+def selected_spec(options: Options) -> Spec:
+    spec = load_spec(options.spec or DEFAULT_SPEC)
+    scripts = [script for script in spec.scripts if script.instance <= options.instances]
+    if not options.all_cells:
+        scripts = _covering(spec, scripts)
+    keys = {script.audio_key for script in scripts}
+    cases = tuple(case for case in spec.cases if case.audio_key in keys)
+    return replace(spec, scripts=tuple(scripts), cases=cases)
+
+
+def _covering(spec: Spec, scripts: list[Script]) -> list[Script]:
+    """Take cells greedily until every role, action, level and window rule is there."""
+    traits: dict[tuple[str, str], set[object]] = {}
+    rules = {script.audio_key: script.window.rule for script in scripts}
+    for case in spec.cases:
+        if case.audio_key in rules:
+            traits.setdefault((case.role_id, case.probe_id), set()).update(
+                [("role", case.role_id), case.expected_action, case.level, rules[case.audio_key]]
+            )
+    for script in scripts:
+        if script.same_as:
+            traits[script.role_id, script.probe_id].add("shared audio")
+    wanted, cells = set().union(*traits.values()), set()
+    while wanted:
+        cell = max(traits, key=lambda cell: len(traits[cell] & wanted))
+        cells.add(cell)
+        wanted -= traits[cell]
+    origins = {origin_of(s) for s in scripts if (s.role_id, s.probe_id) in cells}
+    cells |= {(s.role_id, s.probe_id) for s in scripts if s.audio_key in origins}
+    return [script for script in scripts if (script.role_id, script.probe_id) in cells]

@@ -2,30 +2,101 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
 from earmark_manifests.hashing import derive_seed, digest_of, sha256_file
-from earmark_manifests.wav import quantise, read_pcm, write_wav
-from earmark_recipes.omini_360.build.binaural import Samples, mix, spatialise
-from earmark_recipes.omini_360.build.items import ClipWork, SourceFile, Voice
-from earmark_recipes.omini_360.build.recordings import UnsuitableError, read_recording
-from earmark_recipes.omini_360.build.timing import PHRASES, Slot, answer, draw_levels_db, draw_slots
+from earmark_manifests.wav import FULL_SCALE, PEAK, quantise, read_audio, read_pcm, write_wav
+from earmark_recipes.omini_360.build.binaural import (
+    FRAME_S,
+    PHRASES,
+    Samples,
+    answer,
+    draw_levels_db,
+    draw_slots,
+    mix,
+    spatialise,
+)
+from earmark_recipes.omini_360.build.items import ClipWork, Slot, SourceFile, Voice
 from earmark_recipes.omini_360.schema import Settings, layout
 from earmark_recipes.omini_360.schema.rows import (
     AuxRow,
     Candidate,
     Episode,
     Event,
+    Reason,
     Rejection,
     TrainingSplit,
 )
 from earmark_schemas.errors import GateError
 
-_PEAK = 0.9
+SILENT_DB = -60.0
+ACTIVE_WITHIN_DB = 25.0
+MIN_ACTIVE_SHARE = 0.7
+_CLIPPED_AT, _MAX_CLIPPED_SHARE = 0.999, 0.001
+
 _LEVEL_TOLERANCE_DB = 0.5
+
+
+class UnsuitableError(Exception):
+    def __init__(self, reason: Reason, detail: str) -> None:
+        super().__init__(detail)
+        self.reason: Reason = reason
+
+
+@dataclass(frozen=True)
+class Recording:
+    samples: Samples
+    """Mono, at `rate_hz`."""
+    rate_hz: int
+    clipped_share: float
+
+    def excerpt(self, offset_s: float, duration_s: float) -> Samples:
+        first = round(offset_s * self.rate_hz)
+        cut = self.samples[first : first + round(duration_s * self.rate_hz)]
+        return cut - float(cut.mean())
+
+    def best_offset_s(self, duration_s: float) -> float:
+        """Return the fullest excerpt that sounds at both ends, so that its length can be heard."""
+        size, length = round(FRAME_S * self.rate_hz), round(duration_s / FRAME_S)
+        if len(self.samples) < size:
+            raise UnsuitableError("too_short", f"it lasts less than {FRAME_S} s")
+        # Variance, not power: an offset is not a sound.
+        power = self.samples[: len(self.samples) // size * size].reshape(-1, size).var(axis=1)
+        if power.max() < 10 ** (SILENT_DB / 10):
+            raise UnsuitableError("silent", f"it never reaches {SILENT_DB:.0f} dBFS")
+        active = power >= power.max() * 10 ** (-ACTIVE_WITHIN_DB / 10)
+        span = int(np.ptp(np.flatnonzero(active))) + 1
+        if span < length:
+            detail = f"it sounds for {span * FRAME_S:.2f} s, and {duration_s:.2f} s are needed"
+            raise UnsuitableError("too_short", detail)
+        if self.clipped_share > _MAX_CLIPPED_SHARE:
+            raise UnsuitableError("clipped", f"{self.clipped_share:.1%} of it is at full scale")
+        windows = np.lib.stride_tricks.sliding_window_view(active, length)
+        shares = np.where(windows[:, 0] & windows[:, -1], windows.mean(axis=1), 0)
+        if shares.max() < MIN_ACTIVE_SHARE:
+            raise UnsuitableError(
+                "too_sparse",
+                f"no {duration_s:.2f} s of it sound at both ends and {MIN_ACTIVE_SHARE:.0%} "
+                "of the time",
+            )
+        return round(int(shares.argmax()) * FRAME_S, 2)
+
+
+def read_recording(path: Path, rate_hz: int) -> Recording:
+    audio = read_audio(path)
+    if not audio.samples.size:
+        return Recording(np.zeros(0), rate_hz, 0.0)
+    mono = audio.samples.mean(axis=1)
+    if audio.rate_hz != rate_hz:
+        from scipy.signal import resample_poly
+
+        common = math.gcd(audio.rate_hz, rate_hz)
+        mono = resample_poly(mono, rate_hz // common, audio.rate_hz // common, padtype="mean")
+    return Recording(mono, rate_hz, float(np.mean(np.abs(audio.samples) >= _CLIPPED_AT)))
 
 
 def plan_clip(
@@ -95,7 +166,7 @@ def render_clip(work: ClipWork, voices: tuple[Voice, Voice], files: Path) -> lis
 
     clips = [mix((sound(*placed) for placed in enumerate(order)), work.rate_hz) for order in orders]
     # One gain for both, or the overall level would tell the twins apart.
-    gain = min(1.0, _PEAK / max(float(np.abs(clip).max()) for clip in clips))
+    gain = min(1.0, PEAK / max(float(np.abs(clip).max()) for clip in clips))
     names = [digest_of(work.clip_id, work.slots[order[0]].onset_s)[:16] for order in orders]
     nouns = " or the ".join(voice.candidate.noun for voice in voices)
     rows = []
@@ -103,7 +174,7 @@ def render_clip(work: ClipWork, voices: tuple[Voice, Voice], files: Path) -> lis
         path = f"{layout.WAVEFORMS}{name}.wav"
         write_wav(files / path, quantise(clip * gain), work.rate_hz)
         slots, sha256 = [work.slots[n] for n in order], sha256_file(files / path)
-        emitted = read_pcm(files / path, work.rate_hz, 2) / 32768
+        emitted = read_pcm(files / path, work.rate_hz, 2) / FULL_SCALE
         events = []
         for voice, slot, n in zip(voices, slots, order, strict=True):
             rms_db = _level_db(emitted, slot, work.rate_hz)

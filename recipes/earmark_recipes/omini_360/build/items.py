@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from earmark_builders.spine.builder import Item
-from earmark_recipes.omini_360.build.timing import Slot
 from earmark_recipes.omini_360.schema.rows import (
     Asset,
     AuxRow,
@@ -28,6 +27,13 @@ class EpisodeWork(Model):
     source_answers: Sequence[str] = ()
     wrong_turns: Sequence[str] = ()
     dropped: DroppedTrajectory | None = None
+
+
+class Slot(Model):
+    """When one sound of a clip plays."""
+
+    onset_s: float
+    duration_s: float
 
 
 class Voice(Model):

@@ -7,11 +7,11 @@ from pathlib import Path
 from earmark_builders.spine.builder import Plan
 from earmark_manifests.hashing import digest_of
 from earmark_recipes.omini_360.build.auxiliary import plan_clip
+from earmark_recipes.omini_360.build.binaural import PHRASES
 from earmark_recipes.omini_360.build.items import ClipWork, EpisodeWork, SourceFile, Task
 from earmark_recipes.omini_360.build.policy import draw_wrong_turns, source_fault
-from earmark_recipes.omini_360.build.sources.reader import Sources, read_sources
-from earmark_recipes.omini_360.build.sources.tree import Tree
-from earmark_recipes.omini_360.build.timing import PHRASES
+from earmark_recipes.omini_360.build.source_tree import Tree
+from earmark_recipes.omini_360.build.sources import Sources, read_sources
 from earmark_recipes.omini_360.schema import MIN_CLIPS, Settings, layout
 from earmark_recipes.omini_360.schema.rows import TRAINING_SPLITS, DroppedTrajectory, Episode
 

@@ -39,7 +39,7 @@ class Tally:
     """By table."""
     counts: Counter[str] = field(default_factory=Counter)
     """By the keys of summary.json."""
-    held: set[tuple[tuple[str, str], str]] = field(default_factory=set)
+    split_keys: set[tuple[tuple[str, str], str]] = field(default_factory=set)
     """Each scene and clip, with a split that has it."""
     clips: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     waveforms: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -63,7 +63,10 @@ class Tally:
             case DroppedTrajectory():
                 self.dropped.append(row)
         if isinstance(row, Episode | PolicyRow):
-            self.held |= {(("scene", row.scene), row.split), (("clip", row.clip_id), row.split)}
+            self.split_keys |= {
+                (("scene", row.scene), row.split),
+                (("clip", row.clip_id), row.split),
+            }
 
 
 def write_tables(rows: Iterable[Row], root: Path) -> Tally:
@@ -107,7 +110,7 @@ def _write_policy_audit(tally: Tally, root: Path) -> None:
     audit = PolicyAudit(
         sha256={name: sha256_file(root / path) for name, path in tables.items()},
         counts={name: tally.rows[path] for name, path in tables.items()},
-        scene_clip_disjoint=len(tally.held) == len({key for key, _ in tally.held}),
+        scene_clip_disjoint=len(tally.split_keys) == len({key for key, _ in tally.split_keys}),
         dropped_trajectories=tally.dropped,
     )
     write_model(root / layout.POLICY_AUDIT, audit)

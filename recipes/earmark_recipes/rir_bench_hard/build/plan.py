@@ -1,13 +1,15 @@
 """Draws every row's split, target and rooms from the seed and the row's id alone."""
 
+import math
 from collections import Counter
+from dataclasses import dataclass
 from random import Random
 
 from earmark_builders.acoustics import reference
 from earmark_builders.acoustics.calibration import reachable_t60_s
+from earmark_builders.acoustics.room import Point
 from earmark_builders.spine.builder import Plan
 from earmark_manifests.hashing import derive_seed
-from earmark_recipes.rir_bench_hard.build.categories import LOW_DRR_DB, draw_geometry
 from earmark_recipes.rir_bench_hard.build.items import Geometry, Simulation, Task
 from earmark_recipes.rir_bench_hard.build.measured import plan_measured
 from earmark_recipes.rir_bench_hard.schema import (
@@ -18,9 +20,76 @@ from earmark_recipes.rir_bench_hard.schema import (
 )
 from earmark_schemas.errors import InputError
 
+Range = tuple[float, float]
+
+WALL_CLEARANCE_M = 0.5
+CORNER_M = (0.08, 0.29)
+HEIGHT_M = (1.0, 1.9)
+MIN_DISTANCE_M = 1.0
+LOW_DRR_DB = -10.0
+_POSITION_DRAWS = 60
+
 GEOMETRIES = 12
 HARD_CATEGORIES = ("long_t60", "low_drr")
 HARD_SHARE_OF_RANGE = 0.4  # test_hard draws its targets from this top part
+
+
+@dataclass(frozen=True)
+class Shape:
+    length: Range
+    """In metres; for a corridor, in widths."""
+    width_m: Range
+    height_m: Range
+    critical_distances: tuple[float, float] = (0, 0)
+    """The least distance from source to receiver, in other splits and in test_hard."""
+
+
+SHAPES: dict[SimulatedCategory, Shape] = {
+    "long_t60": Shape((10, 28), (8, 18), (4, 10), critical_distances=(0, 5)),
+    "low_drr": Shape((7, 15), (4, 9), (2.6, 4.2), critical_distances=(5, 8)),
+    "corridor": Shape((5.05, 12), (1.8, 3.2), (2.5, 3.5)),
+    "near_boundary": Shape((4, 10), (3, 8), (2.4, 4)),
+    "ordinary": Shape((3.5, 8), (3, 6), (2.4, 3.4)),
+}
+
+
+def draw_geometry(rng: Random, category: SimulatedCategory, t60_s: float, hard: bool) -> Geometry:
+    shape = SHAPES[category]
+    width = _draw(rng, shape.width_m)
+    length = round(rng.uniform(*shape.length) * (width if category == "corridor" else 1), 3)
+    size_m = (length, width, _draw(rng, shape.height_m))
+    # Where direct and reverberant energy are equal, in a diffuse field.
+    critical_m = 0.057 * math.sqrt(math.prod(size_m) / t60_s)
+    usual, in_test_hard = shape.critical_distances
+    wanted_m = max(MIN_DISTANCE_M, (in_test_hard if hard else usual) * critical_m)
+
+    pairs = []
+    for _ in range(_POSITION_DRAWS):
+        first = _corner(rng, size_m) if category == "near_boundary" else _position(rng, size_m)
+        pairs.append((first, _position(rng, size_m)))
+        if math.dist(*pairs[-1]) >= wanted_m:
+            break
+    pair = max(pairs, key=lambda points: math.dist(*points))
+    source_m, receiver_m = pair if rng.random() < 0.5 else pair[::-1]
+    return Geometry(size_m=size_m, source_m=source_m, receiver_m=receiver_m)
+
+
+def _draw(rng: Random, bounds: Range) -> float:
+    """To the millimetre, so that the stored value is the simulated one."""
+    return round(rng.uniform(*bounds), 3)
+
+
+def _position(rng: Random, size_m: Point) -> Point:
+    x, y = (_draw(rng, (WALL_CLEARANCE_M, side - WALL_CLEARANCE_M)) for side in size_m[:2])
+    return x, y, _draw(rng, HEIGHT_M)
+
+
+def _corner(rng: Random, size_m: Point) -> Point:
+    x, y = (
+        _draw(rng, CORNER_M if rng.random() < 0.5 else (side - CORNER_M[1], side - CORNER_M[0]))
+        for side in size_m[:2]
+    )
+    return x, y, _draw(rng, HEIGHT_M)
 
 
 def plan(settings: Settings) -> Plan[Task]:

@@ -1,7 +1,7 @@
-"""Simulates or reads each response, stores it, and measures what was stored."""
+"""Simulates or reads each response, stores it, measures it, and decides whether it is valid."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,6 @@ from earmark_manifests.wav import Pcm, normalise, quantise, write_wav
 from earmark_recipes.rir_bench_hard.build.builder import RenderSettings
 from earmark_recipes.rir_bench_hard.build.items import Geometry, Recording, Result, Simulation, Task
 from earmark_recipes.rir_bench_hard.build.measured import read_measured
-from earmark_recipes.rir_bench_hard.build.quality import invalid_reason
 from earmark_recipes.rir_bench_hard.schema import Row
 from earmark_recipes.rir_bench_hard.score.evaluate import describe, reverberation_time_s
 from earmark_schemas.acoustics import AcousticsOptions
@@ -25,6 +24,10 @@ from earmark_schemas.errors import InputError
 DESCRIPTOR_DECIMALS = 4
 MIN_LENGTH_T60 = 1.2
 MAX_LENGTH_EFFECT = 0.008
+
+MIN_FALL_DB = 45.0
+START_WINDOW_S = 0.02
+END_SHARE = 10  # the end is the last tenth
 
 
 def render(settings: RenderSettings, tasks: Sequence[Task], files: Path) -> Iterator[Result]:
@@ -90,12 +93,12 @@ def _calibrated(
         return round(reverberation_time_s(quantise(trials[absorption]), plan.rate_hz), 6)
 
     absorption = calibrate(geometry.size_m, plan.t60_s, measure)
-    if absorption is None or not _is_settled(trials[absorption], plan.rate_hz):
+    if absorption is None or not _is_t30_stable(trials[absorption], plan.rate_hz):
         return None
     return absorption, quantise(trials[absorption])
 
 
-def _is_settled(response: NDArray[np.float64], rate_hz: int) -> bool:
+def _is_t30_stable(response: NDArray[np.float64], rate_hz: int) -> bool:
     """Whether the stored T30 is the room's own, and not an effect of the length or of 16 bits.
 
     A corridor's decay curve can have a step at -35 dB, where a trace of energy moves the fit by a
@@ -132,3 +135,31 @@ def _measure(task: Task, pcm: Pcm, rate_hz: int, **columns: Any) -> Row:
         n_samples=len(pcm),
         **columns,
     )
+
+
+def invalid_reason(
+    pcm: NDArray[np.int16], rate_hz: int, descriptors: Mapping[str, float]
+) -> str | None:
+    if not pcm.any():
+        return "the response is silent"
+    if broken := [name for name, value in descriptors.items() if not math.isfinite(value)]:
+        return f"not finite: {', '.join(broken)}"
+    fall_db = envelope_fall_db(pcm, rate_hz)
+    if fall_db < MIN_FALL_DB:
+        return (
+            f"its energy envelope falls by only {fall_db:.1f} dB; {MIN_FALL_DB:.0f} dB are needed"
+        )
+    return None
+
+
+def envelope_fall_db(pcm: NDArray[np.int16], rate_hz: int) -> float:
+    """Compare the mean energy just after the peak with that at the end.
+
+    The Schroeder curve cannot tell a decay from noise: it falls for any signal that ends. Trailing
+    zeros are left out, so that padding cannot hide a noise floor.
+    """
+    energy = np.trim_zeros(pcm, "b").astype(np.float64) ** 2
+    energy = energy[energy.argmax() :]
+    start = energy[: max(round(START_WINDOW_S * rate_hz), 1)]
+    end = energy[-max(len(energy) // END_SHARE, 1) :]
+    return 10 * math.log10(start.mean() / end.mean())

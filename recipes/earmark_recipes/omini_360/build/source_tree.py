@@ -1,34 +1,82 @@
-"""The files of a source tree, and the faults found in them so far."""
+"""The files of a source tree, the validation of its media, and the faults found so far."""
 
 import os
 import unicodedata
+import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
+import numpy as np
+from PIL import Image
 from pydantic import ValidationError
 
 from earmark_manifests.hashing import FileDigest, digest_file
 from earmark_manifests.json_files import read_json_lines
 from earmark_manifests.tree import path_fault, regular_files
+from earmark_manifests.wav import read_audio
 from earmark_recipes.omini_360.build.items import SourceFile
-from earmark_recipes.omini_360.build.sources.media import (
-    audio_fault,
-    dry_audio_fault,
-    panorama_fault,
-)
 from earmark_recipes.omini_360.schema import layout
-from earmark_recipes.omini_360.schema.records import Public, Record
-from earmark_recipes.omini_360.schema.rows import Asset
+from earmark_recipes.omini_360.schema.records import Public, Record, SourcePose
+from earmark_recipes.omini_360.schema.rows import CLIP_S, Asset, CameraPose
 from earmark_schemas.errors import InputError
 from earmark_schemas.faults import describe_faults
 from earmark_schemas.keywords import validate_typed
 
+MAX_PIXELS = 16384 * 8192
+_SILENT_PEAK = 1e-4
+
+
+def _panorama_fault(file: Path) -> str | None:
+    try:
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            Image.open(file, formats=["PNG", "JPEG"]) as image,
+        ):
+            width, height = image.size
+            if width * height > MAX_PIXELS:
+                return f"is larger than the limit of {MAX_PIXELS:,} pixels; scale it down"
+            image.draft(None, (256, 128))  # a JPEG is still read to its end, but faster
+            image.load()
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        return f"is not a readable PNG or JPEG ({error}); save it again"
+    if width < 1.5 * height:
+        return f"is {width} by {height} pixels; use an equirectangular image of the whole sphere"
+    return None
+
+
+def _audio_fault(file: Path) -> str | None:
+    try:
+        audio = read_audio(file)
+    except InputError as error:
+        return error.reason
+    needed = round(CLIP_S * audio.rate_hz)
+    if audio.channels != 2:
+        return f"has {audio.channels} channel(s); supply two-channel audio"
+    if len(audio.samples) < needed:
+        frames = f"{len(audio.samples):,} frames at {audio.rate_hz:,} Hz"
+        return f"is too short ({frames}); supply at least {CLIP_S:.0f} seconds"
+    if max(np.ptp(ear) for ear in audio.samples[:needed].T) < _SILENT_PEAK:
+        return (
+            f"is silent for its first {CLIP_S:.0f} seconds, so no target can be heard; replace it"
+        )
+    return None
+
+
+def _dry_audio_fault(file: Path) -> str | None:
+    """A recording that is readable but unsuitable is a rejection, and no fault."""
+    try:
+        read_audio(file)
+    except InputError as error:
+        return error.reason
+    return None
+
+
 R = TypeVar("R", bound=Record)
 Kind = Literal["record", "panorama", "audio", "dry_audio"]
 MAX_FAULTS_SHOWN = 50
-_MEDIA_FAULTS = {"panorama": panorama_fault, "audio": audio_fault, "dry_audio": dry_audio_fault}
+_MEDIA_FAULTS = {"panorama": _panorama_fault, "audio": _audio_fault, "dry_audio": _dry_audio_fault}
 
 
 class Place(NamedTuple):
@@ -88,7 +136,8 @@ class Tree:
                 if record := self.parse(value, model, place):
                     found.append((place, record))
         except InputError as error:
-            remedy = "; write one JSON object a line" * error.reason.startswith("is not valid JSON")
+            not_json = error.reason.startswith("is not valid JSON")
+            remedy = "; write one JSON object a line" if not_json else ""
             self.fault(self.place(name, error.line), error.reason + remedy)
             self.unreadable = True
         return found
@@ -166,3 +215,26 @@ class Tree:
         if os.path.isfile(self.root / name):  # noqa: PTH113 (never raises, even on a long name)
             return "lies behind a link to a folder, where changes go unseen; link files (cp -rs)"
         return f"no such file in {self.root}; add it, or correct the path"
+
+
+def by_key(tree: Tree, records: Iterable[tuple[Place, R]], key: str) -> dict[str, tuple[Place, R]]:
+    found: dict[str, tuple[Place, R]] = {}
+    for place, record in records:
+        name = getattr(record, key)
+        first, _ = found.setdefault(name, (place, record))
+        if first != place:
+            tree.fault(place, f"the {key} {name!r} is also at {first}; keep one")
+    return found
+
+
+def look_up(
+    tree: Tree, table: Mapping[str, tuple[Place, R]], name: str, place: Place, file: str
+) -> tuple[Place, R] | None:
+    if name not in table and name not in tree.broken:
+        tree.fault(place, f"{name!r} has no row in {file}; add one, or remove this row")
+        tree.broken.add(name)
+    return table.get(name)
+
+
+def camera_pose(pose: SourcePose) -> CameraPose:
+    return CameraPose(yaw=pose.yaw % 360, pitch=pose.pitch)

@@ -139,7 +139,8 @@ def _dataset(name: str, options: PoolOptions) -> Iterator[Entry]:
     # Decoding is left to soundfile; `datasets` would need torch for it.
     sounds = rows.select_columns(audio).cast_column(audio, datasets.Audio(decode=False))
     has_ids = "id" in rows.column_names
-    for at, row in enumerate(rows.select_columns([text, speaker, *["id"] * has_ids])):
+    labels = rows.select_columns([text, speaker, "id"] if has_ids else [text, speaker])
+    for at, row in enumerate(labels):
         if row[speaker] in (None, ""):
             raise InputError("the row has no speaker; fill it in", name, at + 1)
         yield Entry(

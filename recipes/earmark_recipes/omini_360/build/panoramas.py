@@ -1,17 +1,91 @@
-"""Paints things onto an equirectangular landscape, so that they look flat when faced."""
+"""Procedural panoramas: flat drawings, projected onto an equirectangular landscape."""
 
 import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from earmark_recipes.omini_360.build.boxes import wrap
-from earmark_recipes.omini_360.build.procedural import sprites
 from earmark_recipes.omini_360.score.geometry import Target
+
+CLEAR, BODY, DARK, LIGHT = range(4)
+SPRITE_PX = 400
+LOUDSPEAKER = "loudspeaker"
+COLOURS = {
+    "red": (220, 30, 30),
+    "blue": (25, 70, 225),
+    "green": (20, 160, 50),
+    "yellow": (250, 220, 10),
+    "purple": (150, 40, 190),
+}
+Stroke = tuple[Literal["polygon", "ellipse", "rectangle"], int, tuple[int, ...]]
+# Each is drawn on a grid of 100 by 100.
+_DRAWINGS: dict[str, list[Stroke]] = {
+    "house": [
+        ("rectangle", BODY, (68, 10, 78, 36)),
+        ("rectangle", BODY, (14, 44, 86, 98)),
+        ("polygon", BODY, (1, 46, 50, 2, 99, 46)),
+        ("rectangle", DARK, (26, 64, 44, 98)),
+        ("rectangle", LIGHT, (56, 58, 76, 78)),
+    ],
+    "car": [
+        ("polygon", BODY, (18, 48, 31, 22, 67, 22, 82, 48)),
+        ("rectangle", BODY, (1, 46, 99, 70)),
+        ("polygon", LIGHT, (27, 45, 35, 28, 47, 28, 47, 45)),
+        ("polygon", LIGHT, (52, 45, 52, 28, 64, 28, 73, 45)),
+        ("ellipse", DARK, (13, 58, 35, 80)),
+        ("ellipse", DARK, (65, 58, 87, 80)),
+    ],
+    "fish": [
+        ("polygon", BODY, (66, 50, 99, 24, 92, 50, 99, 76)),
+        ("polygon", BODY, (30, 30, 54, 12, 58, 34)),
+        ("polygon", BODY, (34, 70, 52, 88, 54, 66)),
+        ("ellipse", BODY, (1, 26, 78, 74)),
+        ("ellipse", LIGHT, (13, 38, 27, 52)),
+        ("ellipse", DARK, (17, 42, 23, 48)),
+    ],
+    "sailboat": [
+        ("rectangle", DARK, (49, 1, 53, 74)),
+        ("polygon", BODY, (54, 4, 90, 66, 54, 66)),
+        ("polygon", BODY, (47, 16, 47, 66, 14, 66)),
+        ("polygon", BODY, (1, 72, 99, 72, 80, 97, 20, 97)),
+    ],
+    "mug": [
+        ("ellipse", BODY, (52, 26, 99, 78)),
+        ("ellipse", CLEAR, (62, 37, 88, 67)),
+        ("rectangle", BODY, (4, 16, 70, 92)),
+        ("ellipse", LIGHT, (4, 7, 70, 25)),
+        ("ellipse", DARK, (11, 12, 63, 22)),
+    ],
+    "key": [
+        ("rectangle", BODY, (72, 54, 81, 72)),
+        ("rectangle", BODY, (88, 54, 98, 77)),
+        ("rectangle", BODY, (38, 42, 98, 57)),
+        ("ellipse", BODY, (1, 26, 47, 74)),
+        ("ellipse", CLEAR, (11, 42, 27, 58)),
+    ],
+    "star": [
+        (
+            "polygon",
+            BODY,
+            (50, 2, 62, 36, 99, 37, 70, 60, 80, 96, 50, 75, 20, 96, 30, 60, 1, 37, 38, 36),
+        )
+    ],
+    LOUDSPEAKER: [
+        ("rectangle", BODY, (16, 1, 84, 99)),
+        ("ellipse", LIGHT, (37, 9, 63, 35)),
+        ("ellipse", DARK, (45, 17, 55, 27)),
+        ("ellipse", LIGHT, (24, 41, 76, 93)),
+        ("ellipse", DARK, (39, 56, 61, 78)),
+    ],
+}
+SHAPES = tuple(name for name in _DRAWINGS if name != LOUDSPEAKER)
 
 WIDTH_PX, HEIGHT_PX = 2048, 1024
 _YAWS_DEG = (np.arange(WIDTH_PX) + 0.5) * 360 / WIDTH_PX - 180
@@ -20,7 +94,18 @@ _PITCHES_DEG = 90 - (np.arange(HEIGHT_PX) + 0.5) * 180 / HEIGHT_PX
 _SKY = [(232 - 3 * n, 234 - 3 * n, 236 - 2 * n) for n in range(12)]
 _LAND = [(176, 178, 182), (150, 150, 152), (190, 182, 168), (178, 170, 156)]
 _DARK, _LIGHT, _CABINET = (20, 20, 20), (252, 252, 252), (60, 56, 54)
-_PALETTE = [*_SKY, *_LAND, _DARK, _LIGHT, _CABINET, *sprites.COLOURS.values()]
+_PALETTE = [*_SKY, *_LAND, _DARK, _LIGHT, _CABINET, *COLOURS.values()]
+
+
+@cache
+def sprite(shape: str) -> NDArray[np.uint8]:
+    """Return the ink of each pixel."""
+    image = Image.new("L", (SPRITE_PX, SPRITE_PX), CLEAR)
+    pen = ImageDraw.Draw(image)
+    for figure, ink, points in _DRAWINGS[shape]:
+        scaled = [value * SPRITE_PX // 100 for value in points]
+        getattr(pen, figure)(scaled, fill=ink, outline=DARK, width=6)
+    return np.asarray(image)
 
 
 @dataclass(frozen=True)
@@ -80,10 +165,10 @@ def _stamp(pixels: NDArray[np.uint8], thing: Thing) -> None:
     scale = ahead * math.tan(math.radians(thing.half_deg))
     x = np.cos(pitch) * np.sin(turn) / scale
     y = (level * math.sin(tilt) - np.sin(pitch) * math.cos(tilt)) / scale
-    last = sprites.SIZE_PX - 1
+    last = SPRITE_PX - 1
     across, down = (np.clip((v + 1) / 2 * last, 0, last).round().astype(int) for v in (x, y))
-    inks = sprites.sprite(thing.shape)[down, across] * (np.maximum(np.abs(x), np.abs(y)) < 1)
-    body = sprites.COLOURS[thing.colour] if thing.colour else _CABINET
+    inks = np.where(np.maximum(np.abs(x), np.abs(y)) < 1, sprite(thing.shape)[down, across], CLEAR)
+    body = COLOURS[thing.colour] if thing.colour else _CABINET
     indices = np.array([0, *map(_PALETTE.index, (body, _DARK, _LIGHT))], np.uint8)
     patch = np.ix_(rows, columns)
-    pixels[patch] = np.where(inks == sprites.CLEAR, pixels[patch], indices[inks])
+    pixels[patch] = np.where(inks == CLEAR, pixels[patch], indices[inks])

@@ -1,4 +1,4 @@
-"""Clips: short, levelled pieces of speech whose text is exactly what is heard."""
+"""The speech pool: short, levelled clips whose text is exactly what is heard."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

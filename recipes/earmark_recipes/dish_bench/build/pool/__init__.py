@@ -1,1 +1,0 @@
-"""The speech that scenes are made of: sources of utterances, and the clips cut from them."""

@@ -1,1 +1,0 @@
-"""A procedural source tree, for those who have no assets of their own."""

@@ -1,1 +1,0 @@
-"""The validating reader of a source tree."""
