@@ -93,10 +93,12 @@ def add_axes(
 
 
 def legend_above(axes: Axes) -> None:
+    """Put the legend over the axes, three entries to a line."""
     axes.legend(loc="lower center", bbox_to_anchor=(0.46, 1.02), ncols=3, borderaxespad=0)
 
 
 def top_under_legend(entries: int) -> float:
+    """Return the top of the axes, as a share of the figure, that leaves room for the legend."""
     return 0.97 - 0.065 * -(-entries // 3)
 
 

@@ -17,6 +17,7 @@ RATES_HZ = range(4_000, 192_001)
 
 
 def read_sound(file: Path, channels: int) -> Audio:
+    """Read audio that has this many channels and a rate that browsers play."""
     audio = read_audio(file)
     if audio.channels != channels:
         raise InputError(f"expected {channels} channel(s), got {audio.channels}", file)

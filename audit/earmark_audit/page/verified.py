@@ -52,4 +52,5 @@ class VerifiedRelease:
 
 
 def has_content(file: Path, size: int, blake3: str) -> bool:
+    """Whether the file exists with this size in bytes and this digest."""
     return file.is_file() and file.stat().st_size == size and digest_file(file).blake3 == blake3

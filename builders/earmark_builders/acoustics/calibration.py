@@ -19,7 +19,11 @@ _SHOEBOX_EXCESS = 1.5  # a typical ratio of a shoebox's T30 to Eyring's
 
 
 def eyring_t60_s(size_m: Point, absorption: float) -> float:
-    """T = 24 ln(10) V / (-c S ln(1 - a))."""
+    """Return Eyring's reverberation time in seconds: T = 24 ln(10) V / (-c S ln(1 - a)).
+
+    >>> round(eyring_t60_s((6, 4, 3), 0.2), 2)
+    0.48
+    """
     x, y, z = size_m
     volume_per_surface_m = x * y * z / (2 * (x * y + y * z + x * z))
     return 24 * math.log(10) * volume_per_surface_m / (SPEED_OF_SOUND_M_S * _loss(absorption))

@@ -19,11 +19,16 @@ def covering_order(request: Request) -> int:
 
 
 def image_count(order: int) -> int:
-    """Count the lattice points of an octahedron."""
+    """Count the images up to a reflection order: the lattice points of an octahedron.
+
+    >>> image_count(1), image_count(2)
+    (7, 25)
+    """
     return (2 * order + 1) * (2 * order * order + 2 * order + 3) // 3
 
 
 def memory_bytes(request: Request) -> int:
+    """Estimate the memory that pyroomacoustics needs, which lists every image."""
     simple = request.room.is_flat and not request.ambisonic
     each = BYTES_PER_IMAGE if simple else BYTES_PER_BANDED_IMAGE
     return image_count(covering_order(request)) * each

@@ -74,11 +74,13 @@ class FullScene:
 
 
 def seen_from(robot: Robot, point: Point) -> Bearing:
+    """Return a point's azimuth, positive to the robot's left, and its distance."""
     local = Pose(robot.position_m, robot.yaw_deg).local(point)
     return Bearing(angles_deg(np.array(local))[0], math.hypot(*local))
 
 
 def read_scenes(release: VerifiedRelease) -> list[FullScene]:
+    """Read the scenes of every split, with their humans."""
     scenes = []
     for split in layout.SPLITS:
         if split == "test" or layout.public("scenes", split) in release.listed:
@@ -123,6 +125,7 @@ def _questions_of(
 
 
 def distributions(release: VerifiedRelease) -> list[Picture | Gap]:
+    """Chart directions, distances and the lengths of scenes."""
     scenes = read_scenes(release)
     bearings = [
         seen_from(robot, human.position_m)
@@ -252,6 +255,7 @@ def _answer_text(answer: Answer, directional: bool) -> str:
 
 
 def draw_directions(figure: Figure, azimuths_deg: Sequence[float]) -> None:
+    """Draw a polar histogram of azimuths, with the front at the top."""
     axes = cast(PolarAxes, figure.add_axes((0.1, 0.1, 0.8, 0.8), projection="polar"))
     axes.set_theta_zero_location("N")
     counts, edges = np.histogram(azimuths_deg, np.arange(-180, 181, SECTOR_DEG))
@@ -303,6 +307,7 @@ def draw_floor_plan(
 
 
 def draw_turns(figure: Figure, scene: FullScene) -> None:
+    """Draw a lane for each human and each robot that plays."""
     lanes = {
         human.source_id: (colour, [(u.start_s, u.end_s - u.start_s) for u in human.utterances])
         for human, colour in zip(scene.humans, cycle(_HUMAN_COLOURS))

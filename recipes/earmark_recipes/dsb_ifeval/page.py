@@ -31,6 +31,7 @@ CLOSE_UP_S = (-2.0, 2.0)
 
 
 def distributions(release: VerifiedRelease) -> list[Picture | Gap]:
+    """Chart the lengths of turns, and the starts and lengths of trigger windows."""
     scripts = release.rows(SCRIPTS, ScriptRow)
     by_rule = {
         rule: [script.trigger_window for script in scripts if script.window_rule == rule]

@@ -54,6 +54,7 @@ MAX_PIXELS = 1 << 27
 
 
 def distributions(release: VerifiedRelease) -> list[Picture | Gap]:
+    """Chart where the targets lie, and the turn that reaches them."""
     episodes = read_episodes(release)
     step = -(-len(episodes) // MAX_POINTS)
     targets = charts.chart(
@@ -73,6 +74,7 @@ def distributions(release: VerifiedRelease) -> list[Picture | Gap]:
 
 
 def items(release: VerifiedRelease) -> list[Item | Gap]:
+    """Show one of the expert's trajectories for each task."""
     episodes = {episode.id: episode for episode in read_episodes(release)}
     trajectories = read_trajectories(release)
     # Sounds first, since they are what the recipe adds to visual search.
@@ -84,6 +86,7 @@ def items(release: VerifiedRelease) -> list[Item | Gap]:
 
 
 def draw_targets(figure: Figure, episodes: Sequence[Episode]) -> None:
+    """Plot each target's centre, coloured by task."""
     axes = charts.add_axes(
         figure,
         "Yaw, growing to the right (deg)",
@@ -115,7 +118,7 @@ def _item(release: VerifiedRelease, episode: Episode, steps: Sequence[PolicyRow]
     ears, sound = heard if isinstance(heard, tuple) else (None, heard)
     drawn = attempt("The panorama", _pictures, release, episode, steps, ears)
     if isinstance(drawn, Gap):
-        facts.append(("Actions", ", ".join(action_of(step) for step in steps)))
+        facts.append(("Actions", ", ".join(_action_of(step) for step in steps)))
     overview, views = (drawn, []) if isinstance(drawn, Gap) else drawn
     return Item(episode.instruction, episode.id, [overview], facts, sound, steps=views)
 
@@ -133,7 +136,7 @@ def _pictures(
         "The box is the target. Numbers show where the agent faces at each step.",
         (5.0, 3.85 if ears else 2.65),
     )
-    return overview, [view_at(image, n, step) for n, step in enumerate(steps, 1)]
+    return overview, [_view_at(image, n, step) for n, step in enumerate(steps, 1)]
 
 
 def _heard(release: VerifiedRelease, episode: Episode) -> tuple[Audio, Sound] | None:
@@ -146,6 +149,7 @@ def _heard(release: VerifiedRelease, episode: Episode) -> tuple[Audio, Sound] | 
 
 
 def read_episodes(release: VerifiedRelease) -> list[Episode]:
+    """Read the episodes of every split."""
     episodes = [row for path in layout.EPISODES.values() for row in release.rows(path, Episode)]
     if not episodes:
         raise InputError("the release has no episode")
@@ -191,6 +195,7 @@ def _trajectory_key(value: Any) -> tuple[str, ...]:
 
 
 def read_panorama(file: Path) -> Image.Image:
+    """Read a PNG or JPEG, scaled for the page."""
     try:
         with Image.open(file, formats=["PNG", "JPEG"]) as image:
             if image.width * image.height > MAX_PIXELS:
@@ -214,6 +219,7 @@ def draw_search(
     steps: Sequence[PolicyRow],
     ears: Audio | None,
 ) -> None:
+    """Draw the panorama with the target and each pose, and any audio below it."""
     axes = charts.add_axes(figure, "Yaw (deg)", "Pitch (deg)", bottom=0.42 if ears else 0.18)
     if ears:
         _draw_ears(charts.add_axes(figure, "Time (s)", "", bottom=0.115, top=0.29), ears)
@@ -270,11 +276,11 @@ def look(image: Image.Image, pose: CameraPose) -> Image.Image:
     return Image.fromarray(np.asarray(image).reshape(-1, 3).take(places, axis=0)).reduce(2)
 
 
-def action_of(step: PolicyRow) -> str:
+def _action_of(step: PolicyRow) -> str:
     return step.answers[0].removeprefix("<answer>").removesuffix("</answer>")
 
 
-def view_at(image: Image.Image, number: int, step: PolicyRow) -> Picture:
+def _view_at(image: Image.Image, number: int, step: PolicyRow) -> Picture:
     jpeg = io.BytesIO()
     view = look(image, step.pose)
     view.save(jpeg, "JPEG", quality=85)
@@ -282,7 +288,7 @@ def view_at(image: Image.Image, number: int, step: PolicyRow) -> Picture:
     return Picture(
         Media("image/jpeg", jpeg.getvalue()),
         view.size,
-        action_of(step),
+        _action_of(step),
         f"The view at step {number}, facing {pose}.",
         f"{number}. {pose}",
     )

@@ -30,6 +30,7 @@ FLOOR_DB = -70
 
 
 def distributions(release: VerifiedRelease) -> list[Picture | Gap]:
+    """Chart T60 against DRR, and the spread of C50 and of lengths."""
     rows = _valid_rows(release)
     step = -(-len(rows) // MAX_POINTS)
     scatter = attempt(
@@ -65,6 +66,7 @@ def items(release: VerifiedRelease) -> list[Item | Gap]:
 
 
 def draw_t60_against_drr(figure: Figure, rows: Sequence[Row]) -> None:
+    """Plot each response, coloured by category, with a ring around those of test_hard."""
     top = charts.top_under_legend(len({row.category for row in rows}) + 1)
     axes = charts.add_axes(figure, "T60 (s)", "DRR (dB)", top=top)
     size = float(np.clip(55 / len(rows) ** 0.5, 2.4, 6))

@@ -55,6 +55,7 @@ class Pool:
 
 
 def read_pool(folders: Sequence[Path]) -> Pool:
+    """Join the shards of the preparation, in an order that their number does not change."""
     shards = [shard for folder in folders for shard in read_rows(folder / SHARD, Shard)]
     clips = sorted((clip for shard in shards for clip in shard.clips), key=lambda c: c.corpus_id)
     return Pool(clips, sorted(why for shard in shards for why in shard.left_out), shards[0].models)
@@ -76,6 +77,7 @@ def pieces(words: Sequence[Word]) -> Iterator[Sequence[Word]]:
 
 
 def cut(samples: NDArray[np.float64], piece: Sequence[Word]) -> NDArray[np.int16]:
+    """Return the samples of these words, faded at both ends, at -23 dBFS or a peak of 0.9."""
     sound = samples[round(piece[0].start_s * RATE_HZ) : round(piece[-1].end_s * RATE_HZ)]
     sound = sound - sound.mean()
     fade = np.linspace(0, 1, round(FADE_S * RATE_HZ))

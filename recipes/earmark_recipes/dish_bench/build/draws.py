@@ -10,6 +10,7 @@ T = TypeVar("T")
 
 
 def random_for(seed: int, *names: object) -> Random:
+    """Return a generator that depends only on the seed and these names."""
     return Random(derive_seed(seed, "dish-bench", *names))
 
 

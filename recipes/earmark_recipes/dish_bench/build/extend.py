@@ -105,6 +105,7 @@ def write_extension(
 
 
 def empty_cases(counts: Mapping[str, int]) -> list[str]:
+    """Print and return a note for each KW-ASR case that has no question."""
     found = [
         f"KW-ASR has no question of the case {case}: none was eligible, or its quota is zero."
         for case in rows.KEYWORD_CASES

@@ -22,6 +22,12 @@ def as_shown(robot: Robot) -> Robot:
 
 
 def direction_deg(robot: Robot, point: Point) -> Direction:
+    """Return azimuth (positive to the left) and elevation. Y is up, and yaw 0 faces -Z.
+
+    >>> robot = Robot(robot_id="R01", position_m=(2, 1, 2), yaw_deg=0)
+    >>> direction_deg(robot, (1, 1, 1)), direction_deg(robot, (3, 2, 2))
+    ((45.0, 0.0), (-90.0, 45.0))
+    """
     dx, dy, dz = (there - here for there, here in zip(point, robot.position_m, strict=True))
     bearing_deg = math.degrees(math.atan2(dx, -dz))  # turns the same way as yaw: to the right
     azimuth_deg = (robot.yaw_deg - bearing_deg + 180) % 360 - 180
@@ -29,19 +35,30 @@ def direction_deg(robot: Robot, point: Point) -> Direction:
 
 
 def separation_deg(first: Direction, second: Direction) -> float:
+    """Return the great-circle angle between two directions, by the haversine formula.
+
+    >>> round(separation_deg((170, 0), (-170, 0)), 6)
+    20.0
+    """
     (a1, e1), (a2, e2) = map(math.radians, first), map(math.radians, second)
     half = math.sin((e2 - e1) / 2) ** 2 + math.cos(e1) * math.cos(e2) * math.sin((a2 - a1) / 2) ** 2
     return math.degrees(2 * math.asin(min(math.sqrt(half), 1)))
 
 
 def floor_distance_m(first: Point, second: Point) -> float:
+    """Return the distance in the X-Z plane, whatever the heights."""
     return math.hypot(first[0] - second[0], first[2] - second[2])
 
 
 def sectors(
     robot: Robot, target: Point, others: Sequence[Point], margin_deg: float
 ) -> list[tuple[int, int]]:
-    """Return every sector that holds the target alone, from the exact pose and the shown one."""
+    """Return every sector that holds the target alone, from the exact pose and the shown one.
+
+    >>> robot = Robot(robot_id="R01", position_m=(2, 1, 2), yaw_deg=0)
+    >>> sectors(robot, (1, 1, 1), [], margin_deg=13.5)  # the target is at 45°
+    [(29, 59), (30, 60), (31, 61)]
+    """
     poses, margin_deg = (robot, as_shown(robot)), margin_deg + _SLACK
     inside = [direction_deg(pose, target)[0] for pose in poses]
     outside = [direction_deg(pose, other)[0] for pose in poses for other in others]
@@ -67,6 +84,7 @@ def singles_out(
 
 
 def region_sides_dm(rng: Random) -> list[int]:
+    """Draw the three sides of a region, in decimetres."""
     return [rng.choice(REGION_SIDES_DM) for _ in range(3)]
 
 

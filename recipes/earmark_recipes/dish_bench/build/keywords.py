@@ -93,6 +93,7 @@ def keyword_queries(
 
 
 def keyword_counts(by_case: Mapping[KeywordCase, Sequence[Ask]]) -> Counter[str]:
+    """Count KW-ASR's groups and questions, by the keys of summary.json."""
     counts: Counter[str] = Counter()
     for case, asks in by_case.items():
         for ask in asks:

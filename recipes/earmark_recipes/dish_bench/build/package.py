@@ -24,6 +24,7 @@ from earmark_schemas.errors import first_few
 
 
 def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Package:
+    """Write every split's tables and every room's assets."""
     results = list(rendered)
     options, tasks = settings.options, [result.task for result in results]
     counts, build = scene_counts(tasks), Counter(speech_use(tasks))
@@ -50,6 +51,7 @@ def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Packa
 
 
 def headline(counts: Mapping[str, int], build: Mapping[str, int]) -> str:
+    """Describe the release in one line."""
     return (
         f"{counts['questions']:,} questions on {counts['scenes']:,} scenes and "
         f"{counts['recordings']:,} recordings; {describe_speech(build)}"
@@ -57,6 +59,7 @@ def headline(counts: Mapping[str, int], build: Mapping[str, int]) -> str:
 
 
 def card_values(build: Mapping[str, int]) -> dict[str, object]:
+    """Return the values that the card's template needs."""
     return {"build": build, "speech": describe_speech(build)}
 
 

@@ -34,6 +34,7 @@ HUMAN_CYCLE = (2, 1, 3, 2, 1)  # shares of 40, 40 and 20 %
 
 
 def plan(settings: Settings, *prepared: Path) -> Plan[Task]:
+    """Plan the scenes from the prepared shards of the speech pool."""
     pool = read_pool(prepared)
     if pool.left_out:
         _note(f"{len(pool.left_out):,} utterances were left out ({first_few(pool.left_out, 3)})")
@@ -41,6 +42,7 @@ def plan(settings: Settings, *prepared: Path) -> Plan[Task]:
 
 
 def plan_from(settings: Settings, pool: Pool) -> Plan[Task]:
+    """Plan the scenes from a pool, keeping those of a parent release that meet the guards."""
     options, seed = settings.options, settings.seed
     parent = read_parent(options.parent, options.split_scenes) if options.parent else Parent()
     clips = assign_speakers(pool, options.split_scenes, seed, parent.people)
@@ -163,6 +165,7 @@ def _note(message: str) -> None:
 
 
 def scene_counts(tasks: Sequence[Task]) -> Counter[str]:
+    """Count scenes, rooms, recordings and views, by the keys of summary.json."""
     rooms = {task.scene.room_id for task in tasks}
     counts = Counter(scenes=len(tasks), rooms=len(rooms))
     counts["assets"] = sum(len(room_assets(room)) for room in rooms)
@@ -204,6 +207,7 @@ def speech_use(tasks: Sequence[Task]) -> dict[str, int]:
 
 
 def describe_speech(use: Mapping[str, int]) -> str:
+    """Put the result of `speech_use` in words."""
     return (
         f"{use['speakers']:,} speakers, {use['distinct_speech_s'] / 3600:.2f} h of distinct "
         f"speech; an utterance is used {use['utterance_uses'] / use['distinct_utterances']:.1f} "

@@ -79,6 +79,7 @@ _FORMS = {
 
 
 def prepare(settings: PoolSettings, shard: int, shards: int, files: Path) -> None:
+    """Write the clips of one shard, and the table that lists them."""
     source = settings.options.speech
     make = _cut_recordings if source.corpus or source.dataset else _speak_sentences
     write_jsonl(files / SHARD, [make(settings, slice(shard, None, shards), files)])

@@ -30,7 +30,7 @@ class SceneLines:
     robots: list[str]
 
 
-def scene_lines(scene: Scene, room: Room | None) -> SceneLines:
+def _scene_lines(scene: Scene, room: Room | None) -> SceneLines:
     setting, robots = [wording.AUDIO, wording.WORLD], []
     if room:
         x, y, z = room.semantics.size_m
@@ -45,7 +45,7 @@ def scene_lines(scene: Scene, room: Room | None) -> SceneLines:
     return SceneLines(setting, robots)
 
 
-def prompt(row: Input, scene: SceneLines) -> str:
+def _prompt(row: Input, scene: SceneLines) -> str:
     lines = list(scene.setting)
     for number, slot in enumerate(row.audio, 1):
         times = _times(*(sample / RATE_HZ for sample in slot.time_window_samples))
@@ -91,10 +91,11 @@ class Stage:
 
     @cached_property
     def lines(self) -> SceneLines:
-        return scene_lines(self.scene, self.room)
+        return _scene_lines(self.scene, self.room)
 
 
 def stage_of(scene: rows.Scene, room: Room | None, recordings: Iterable[rows.Recording]) -> Stage:
+    """Gather a scene's audio slots, and its views: one for each non-empty set of robots."""
     slots = {
         recording.robot_id: rows.AudioSlot(
             robot_id=recording.robot_id,
@@ -189,7 +190,7 @@ def question_writer(root: Path, split: str, part: str) -> Iterator[Callable[[Gro
     def write(group: Group) -> None:
         write_pair(group.pair())
         for row in group.inputs():
-            name, text = row.sample_id, prompt(row, group.stage.lines)
+            name, text = row.sample_id, _prompt(row, group.stage.lines)
             write_input(row)
             write_prompt(rows.Prompt(sample_id=name, prompt=text))
             write_index(_index_row(row, text))
@@ -206,6 +207,7 @@ def question_writer(root: Path, split: str, part: str) -> Iterator[Callable[[Gro
 
 
 def question_counts(split: str, asks: Iterable[Ask]) -> Counter[str]:
+    """Count the questions that these queries become, by the keys of summary.json."""
     counts: Counter[str] = Counter()
     for ask in asks:
         counts["query_groups"] += 1

@@ -31,6 +31,7 @@ Signal = NDArray[np.float64]
 def render(
     settings: RenderSettings, tasks: Sequence[Task], files: Path, *prepared: Path
 ) -> Iterator[Result]:
+    """Write each scene's recordings, or copy them from the parent release."""
     # A task names clips by content, so it outlives a new pool.
     pool = partial(_clip, prepared)
     for task in tasks:
@@ -42,6 +43,7 @@ def render(
 
 
 def rows(result: Result) -> Iterator[tuple[str, Model]]:
+    """Return the rows of a result, each with the path of its table."""
     task = result.task
     yield layout.public("scenes", task.split), task.scene
     yield layout.private("sources", task.split), task.sources

@@ -53,6 +53,7 @@ def draw_room(seed: int, room_id: str) -> Room:
 
 
 def shoebox(room: Room) -> Shoebox:
+    """Return the room in the engine's axes and order of walls."""
     x, y, z = room.semantics.size_m
     return Shoebox((x, z, y), tuple(room.materials.surfaces[s].absorption for s in _ENGINE_WALLS))
 
@@ -63,10 +64,12 @@ def engine_point(room: Room, point: Point) -> Point:
 
 
 def engine_yaw_deg(yaw_deg: float) -> float:
+    """Convert a yaw that turns right from -Z to the engine's, which turns left from +x."""
     return 90 - yaw_deg
 
 
 def response_samples(room: Room) -> int:
+    """Return a response's length: 2.5 times Eyring's T60 at 500 Hz, within fixed bounds."""
     box, band = shoebox(room), OCTAVE_BANDS_HZ.index(500)
     x, y, z = box.size_m
     areas = (y * z, y * z, x * z, x * z, x * y, x * y)
@@ -84,6 +87,7 @@ def reference_memory_mb(room: Room) -> float:
 
 
 def write_assets(root: Path, room: Room) -> None:
+    """Write the room's semantics, materials and Wavefront OBJ mesh."""
     paths = layout.room_assets(room.semantics.room_id)
     write_model(root / paths["semantics"], room.semantics)
     write_model(root / paths["materials"], room.materials)

@@ -138,6 +138,7 @@ class _Turn:
 
 
 def draw_scene(outline: Outline, speech: SplitClips, guards: Guards, seed: int) -> Task:
+    """Draw positions, clips and times until they meet the guards."""
     fault = None
     for attempt in range(ATTEMPTS):
         rng = random_for(seed, outline.scene_id, attempt)
@@ -178,6 +179,7 @@ def guard_fault(scene: rows.Scene, sources: rows.Sources, guards: Guards, seed: 
 def region_of(
     human: rows.Human, sources: rows.Sources, guards: Guards, seed: int
 ) -> rows.Region | None:
+    """Return the query box that holds this human alone, or None if there is none."""
     rng = random_for(seed, sources.scene_id, "region", human.source_id)
     others = [other.position_m for other in sources.humans if other is not human]
     sides_dm = geometry.region_sides_dm(rng)
@@ -187,6 +189,7 @@ def region_of(
 def place_human(
     size_m: Point, robots: Sequence[Point], humans: Sequence[Point], guards: Guards, rng: Random
 ) -> Point | None:
+    """Draw a mouth position that keeps its distance from everyone, or return None."""
     for _ in range(ATTEMPTS):
         point = _point(size_m, MOUTH_HEIGHT_M, rng)
         if _is_clear(point, robots, guards.robot_spacing_m) and _is_clear(

@@ -29,6 +29,7 @@ class StoredScene:
 
 
 def dish_provenance(root: Path) -> Provenance:
+    """Read a release's provenance, and refuse another recipe's."""
     provenance = read_provenance(root)
     if provenance.recipe != "dish-bench":
         raise InputError(f"is a release of {provenance.recipe}; name one of dish-bench", root)
@@ -36,6 +37,7 @@ def dish_provenance(root: Path) -> Provenance:
 
 
 def read_scenes(root: Path) -> list[StoredScene]:
+    """Read the scenes of every split, with their sources, rooms and recordings."""
     stored = []
     rooms: dict[str, Room] = {}
     for split in layout.SPLITS:
@@ -114,6 +116,7 @@ class Parent:
 
 
 def read_parent(root: Path, sizes: Mapping[layout.Split, int]) -> Parent:
+    """Verify and read the release to revise. `sizes` has the scenes wanted in each split."""
     require_whole(root)
     provenance, scenes = dish_provenance(root), read_scenes(root)
     for split in layout.SPLITS:

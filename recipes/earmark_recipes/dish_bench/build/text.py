@@ -13,14 +13,25 @@ _UNSPOKEN = re.compile(r"\[[^\]]*\]|\{[^}]*\}|\d[.,:]\d")
 
 @lru_cache(maxsize=1 << 16)
 def words(text: str) -> Words:
+    """Split into lower-case words, which keep their inner apostrophes.
+
+    >>> words("Don't stop, R2-D2!")
+    ("don't", 'stop', 'r2', 'd2')
+    """
     return tuple(_WORD.findall(text.lower()))
 
 
 def starts_with(utterance: Words, keyword: Words) -> bool:
+    """Whether the keyword's whole words open the utterance.
+
+    >>> starts_with(words("Carry it"), ("carry",)), starts_with(words("Carry it"), ("car",))
+    (True, False)
+    """
     return utterance[: len(keyword)] == keyword
 
 
 def contains(text: Words, part: Words) -> bool:
+    """Whether the words of `part` occur in a row in `text`."""
     return f" {' '.join(part)} " in f" {' '.join(text)} "
 
 
@@ -30,7 +41,11 @@ def tidy(text: str) -> str:
 
 
 def scoring_fault(text: str) -> str | None:
-    """Say why the scorer's words would not be the ones that are heard, or return None."""
+    """Say why the scorer's words would not be the ones that are heard, or return None.
+
+    >>> scoring_fault("salt & pepper")
+    "the scorer would drop '&'; spell it with the letters a to z"
+    """
     for character in text:
         kind = unicodedata.category(character)[0]
         if kind in "SMC" or character in _SPOKEN_MARKS or (kind in "LN" and ord(character) > 127):

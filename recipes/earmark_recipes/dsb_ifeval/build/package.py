@@ -30,6 +30,7 @@ TIMEOUT_S = 15.0  # above the longest wait of any role
 
 
 def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Package:
+    """Write the spec, the scripts, the cases, the manifest and its Parquet index."""
     spec, results = selected_spec(settings.options), list(rendered)
     spoken = {row.audio_key: row for result in results for row in result.scripts}
     scripts = [spoken[script.audio_key] for script in spec.scripts]

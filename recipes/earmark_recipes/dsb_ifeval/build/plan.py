@@ -13,6 +13,7 @@ SPEAKERS_TRIED = 4
 
 
 def plan(settings: Settings) -> Plan[Task]:
+    """Make one task of each script and those that share its speech."""
     spec = selected_spec(settings.options)
     studio = Studio(settings.speech, settings.speech.cache_dir)
     studio.preflight(
@@ -27,7 +28,7 @@ def plan(settings: Settings) -> Plan[Task]:
         families[origin_of(script)].append(script)
     tasks = []
     for origin, scripts in families.items():
-        # Each cell starts somewhere in the list, so that its instances differ in voice.
+        # The scripts of a role and probe get the speakers in rotation, from a random start.
         cell, _, instance = origin.rpartition("-i")
         first = (derive_seed(settings.seed, "dsb-ifeval", cell) + int(instance)) % len(speakers)
         tasks.append(

@@ -148,12 +148,14 @@ def _duration_fault(row: ScriptRow) -> str | None:
 
 
 def render(settings: RenderSettings, tasks: Sequence[Task], files: Path) -> Iterator[Result]:
+    """Speak each task with the first of its speakers whose turns have the right length."""
     studio = Studio(settings.speech, settings.speech.cache_dir)
     for task in tasks:
         yield _render_family(studio, task, files)
 
 
 def rows(result: Result) -> list[tuple[str, ScriptRow]]:
+    """Return the rows of a result, each with the path of its table."""
     return [(SCRIPTS, row) for row in result.scripts]
 
 

@@ -21,7 +21,11 @@ Report = Callable[[str, str], None]
 
 
 def bare_words(text: str) -> list[str]:
-    """Return `text.split()` in lower case, without the punctuation around each word."""
+    """Return `text.split()` in lower case, without the punctuation around each word.
+
+    >>> bare_words("Wait, it's $4.50!")
+    ['wait', "it's", '4.50']
+    """
     return [re.sub(r"^\W+|\W+$", "", word).lower() for word in text.split()]
 
 

@@ -331,6 +331,7 @@ def origin_of(script: Script) -> str:
 
 
 def selected_spec(options: Options) -> Spec:
+    """Load the spec, and keep the scripts and cases that the options ask for."""
     spec = load_spec(options.spec or DEFAULT_SPEC)
     scripts = [script for script in spec.scripts if script.instance <= options.instances]
     if not options.all_cells:

@@ -87,6 +87,7 @@ class Recording:
 
 
 def read_recording(path: Path, rate_hz: int) -> Recording:
+    """Read a dry recording as mono at this rate, and measure how much of it is clipped."""
     audio = read_audio(path)
     if not audio.samples.size:
         return Recording(np.zeros(0), rate_hz, 0.0)

@@ -42,11 +42,13 @@ def draw_slots(random: np.random.Generator) -> tuple[Slot, Slot]:
 
 
 def draw_levels_db(random: np.random.Generator) -> tuple[float, float]:
+    """Return the louder and the softer level in dBFS, in random order."""
     first, second = random.permutation(_LEVELS_DB).tolist()
     return first, second
 
 
 def answer(query: Query, slots: Sequence[Slot]) -> int:
+    """Return the index of the slot that the query asks for."""
     values = [slot.onset_s if query in ("first", "last") else slot.duration_s for slot in slots]
     return values.index(min(values) if query in ("first", "shorter") else max(values))
 

@@ -24,6 +24,7 @@ _CONFIGS: dict[str, tuple[type[Model], dict[str, str]]] = {
 
 
 def package(settings: Settings, results: Iterable[Result], root: Path) -> Package:
+    """Write the tables, their integrity manifests and their Parquet copies."""
     assets: list[Asset] = []
 
     def rows() -> Iterator[Row]:

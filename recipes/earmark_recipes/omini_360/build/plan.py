@@ -17,6 +17,7 @@ from earmark_recipes.omini_360.schema.rows import TRAINING_SPLITS, DroppedTrajec
 
 
 def plan(settings: Settings, *prepared: Path) -> Plan[Task]:
+    """Make a task of each episode, asset and clip, from the user's tree or the procedural one."""
     options = settings.options
     tree = Tree([options.sources] if options.sources else prepared)
     sources = read_sources(tree, options.audio_heard_at)

@@ -44,6 +44,11 @@ class Decision:
 
 
 def in_view(pose: Pose, target: Target) -> bool:
+    """Whether the target's centre is within 47° of the camera's axis, both across and up.
+
+    >>> [in_view(Pose(yaw, 0), Target((40, 50), (-5, 5))) for yaw in (0, 355)]
+    [True, False]
+    """
     yaw_deg, pitch_deg = target.centre
     turn, pitch, tilt = map(math.radians, (yaw_deg - pose.yaw, pitch_deg, pose.pitch))
     right, up = math.cos(pitch) * math.sin(turn), math.sin(pitch)
@@ -74,7 +79,7 @@ def _listen(pose: Pose, target: Target) -> Pose:
 
 
 def decide(poses: Sequence[Pose], target: Target, audible: bool) -> tuple[Action, ...]:
-    """Return the acceptable actions, best first."""
+    """Return the acceptable actions, best first. They aim at the target only once it was seen."""
     pose = poses[-1]
     submit = Action("submit", *pose)
     if any(in_view(view, target) for view in poses[-MAX_VIEWS:]):
@@ -107,10 +112,12 @@ def follow(
 
 
 def start_of(episode: Episode) -> Pose:
+    """Return the episode's first pose, as the scorer's type."""
     return Pose(episode.initial_pose.yaw, episode.initial_pose.pitch)
 
 
 def target_of(episode: Episode) -> Target:
+    """Return the episode's label, as the scorer's type."""
     return Target(episode.label.yaw, episode.label.pitch)
 
 
@@ -144,6 +151,7 @@ def draw_wrong_turns(episode: Episode, seed: int) -> list[Action]:
 def policy_rows(
     episode: Episode, source_answers: Sequence[str], wrong_turns: Sequence[str]
 ) -> list[PolicyRow]:
+    """Return a row for each step of the source trajectory, the expert's and the recovery."""
     rows = _rows(episode, "source", _replay(start_of(episode), source_answers), 0)
     prefixes: dict[Supervision, list[Action]] = {"expert": []}
     if wrong_turns:

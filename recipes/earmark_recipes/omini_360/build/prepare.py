@@ -28,6 +28,7 @@ _FiledRecords = Iterator[tuple[str, Record]]
 
 
 def prepare(settings: Settings, shard: int, shards: int, files: Path) -> None:
+    """Write the media of this shard's scenes. The first shard also writes all records."""
     scenes = draw_scenes(settings)
     if shard == 0:
         write_records(scenes, files)
@@ -58,6 +59,7 @@ def _write_flac(path: Path, samples: Samples, rate_hz: int) -> None:
 
 
 def write_records(scenes: Sequence[Scene], root: Path) -> None:
+    """Write the public rows, labels and trajectories, in the layout of a source tree."""
     tables: dict[str, list[Record]] = defaultdict(list)
     for scene in scenes:
         for search in scene.searches:

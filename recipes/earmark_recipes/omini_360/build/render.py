@@ -16,6 +16,7 @@ from earmark_schemas.errors import InputError
 def render(
     settings: Model, tasks: Sequence[Task], files: Path, *prepared: Path
 ) -> Iterator[Result]:
+    """Copy each asset, derive each episode's policy rows, and mix each clip."""
     for task in tasks:
         match work := task.work:
             case SourceFile(asset=asset):
@@ -37,6 +38,7 @@ def render(
 
 
 def rows(result: Result) -> Iterator[tuple[str, Model]]:
+    """Return the rows of a result, each with the path of its table."""
     if result.asset:
         yield layout.ASSETS, result.asset
     if result.episode:

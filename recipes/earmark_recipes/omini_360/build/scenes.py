@@ -77,6 +77,7 @@ class Scene:
 
 
 def draw_scenes(settings: Settings) -> list[Scene]:
+    """Draw the static and the sound scenes of every split."""
     options, sound_tasks = settings.options, get_args(SoundTask)
     scenes = []
     for split in TRAINING_SPLITS:
@@ -191,6 +192,7 @@ MAKERS: dict[str, Maker] = {
 
 
 def synthesise(noun: str, rate_hz: int, random: np.random.Generator) -> Samples:
+    """Return a dry mono recording of one class of sound."""
     time_s = np.arange(round(DRY_S * rate_hz), dtype=np.float64) / rate_hz
     samples = MAKERS[noun](time_s, random.uniform(0.92, 1.08), random)
     return samples * (random.uniform(0.4, 0.8) / float(np.abs(samples).max()))

@@ -218,6 +218,7 @@ class Tree:
 
 
 def by_key(tree: Tree, records: Iterable[tuple[Place, R]], key: str) -> dict[str, tuple[Place, R]]:
+    """Index records by a field, and report any value that occurs twice."""
     found: dict[str, tuple[Place, R]] = {}
     for place, record in records:
         name = getattr(record, key)
@@ -230,6 +231,7 @@ def by_key(tree: Tree, records: Iterable[tuple[Place, R]], key: str) -> dict[str
 def look_up(
     tree: Tree, table: Mapping[str, tuple[Place, R]], name: str, place: Place, file: str
 ) -> tuple[Place, R] | None:
+    """Return the row of `file` with this id; if there is none, report that once at `place`."""
     if name not in table and name not in tree.broken:
         tree.fault(place, f"{name!r} has no row in {file}; add one, or remove this row")
         tree.broken.add(name)
@@ -237,4 +239,5 @@ def look_up(
 
 
 def camera_pose(pose: SourcePose) -> CameraPose:
+    """Return the pose with its yaw in [0, 360)."""
     return CameraPose(yaw=pose.yaw % 360, pitch=pose.pitch)

@@ -57,6 +57,7 @@ class Sources:
 
 
 def read_sources(tree: Tree, audio_heard_at: str) -> Sources:
+    """Return the episodes and trajectories, or raise an InputError with a line for each fault."""
     static, sound, trajectories = StaticRecords(tree), SoundRecords(tree), read_trajectories(tree)
     if tree.unreadable:  # every reference into such a file would be a fault too
         tree.raise_faults()

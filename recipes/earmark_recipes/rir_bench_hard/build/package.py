@@ -15,6 +15,7 @@ from earmark_recipes.rir_bench_hard.score import evaluate
 
 
 def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Package:
+    """Write the metadata, one table for each split, and the identity baseline's results."""
     order, results = get_args(Category), list(rendered)
     rows = sorted((result.row for result in results), key=lambda row: order.index(row.category))
     write_parquet(root / "metadata.parquet", rows, Row)

@@ -54,6 +54,7 @@ SHAPES: dict[SimulatedCategory, Shape] = {
 
 
 def draw_geometry(rng: Random, category: SimulatedCategory, t60_s: float, hard: bool) -> Geometry:
+    """Draw a room of this category, with a source and a receiver far enough apart."""
     shape = SHAPES[category]
     width = _draw(rng, shape.width_m)
     length = round(rng.uniform(*shape.length) * (width if category == "corridor" else 1), 3)
@@ -93,6 +94,7 @@ def _corner(rng: Random, size_m: Point) -> Point:
 
 
 def plan(settings: Settings) -> Plan[Task]:
+    """Plan the simulated responses of every category, then the user's measured ones."""
     options = settings.options
     # Categories alternate, so that shards cost about the same.
     tasks = [
@@ -125,6 +127,7 @@ def split_of(category: SimulatedCategory, index: int) -> Split:
 
 
 def plan_simulation(settings: Settings, category: SimulatedCategory, index: int) -> Task:
+    """Draw a target T60, and the rooms in which rendering may try to reach it."""
     name, split = f"{category}_{index:04d}", split_of(category, index)
     rng = Random(derive_seed(settings.seed, "rir-bench-hard", name))
     low, high = getattr(settings.options.t60_s, category)

@@ -31,6 +31,7 @@ END_SHARE = 10  # the end is the last tenth
 
 
 def render(settings: RenderSettings, tasks: Sequence[Task], files: Path) -> Iterator[Result]:
+    """Write each response, and yield its row."""
     for task in tasks:
         if isinstance(task.origin, Recording):
             pcm, result = _take_recording(task, task.origin)
@@ -41,6 +42,7 @@ def render(settings: RenderSettings, tasks: Sequence[Task], files: Path) -> Iter
 
 
 def rows(result: Result) -> list[tuple[str, Row]]:
+    """Return the rows of a result, each with the path of its table."""
     return [("metadata.parquet", result.row)]
 
 
@@ -140,6 +142,7 @@ def _measure(task: Task, pcm: Pcm, rate_hz: int, **columns: Any) -> Row:
 def invalid_reason(
     pcm: NDArray[np.int16], rate_hz: int, descriptors: Mapping[str, float]
 ) -> str | None:
+    """Say why a response must not be scored, or return None."""
     if not pcm.any():
         return "the response is silent"
     if broken := [name for name, value in descriptors.items() if not math.isfinite(value)]:
@@ -153,10 +156,13 @@ def invalid_reason(
 
 
 def envelope_fall_db(pcm: NDArray[np.int16], rate_hz: int) -> float:
-    """Compare the mean energy just after the peak with that at the end.
+    """Return 10 log10 of the mean energy in the 20 ms from the peak over that in the last tenth.
 
     The Schroeder curve cannot tell a decay from noise: it falls for any signal that ends. Trailing
     zeros are left out, so that padding cannot hide a noise floor.
+
+    >>> envelope_fall_db(np.repeat(np.int16([10_000, 10, 0]), 500), 8000)
+    60.0
     """
     energy = np.trim_zeros(pcm, "b").astype(np.float64) ** 2
     energy = energy[energy.argmax() :]
