@@ -95,8 +95,7 @@ def read_recording(path: Path, rate_hz: int) -> Recording:
     if audio.rate_hz != rate_hz:
         from scipy.signal import resample_poly
 
-        common = math.gcd(audio.rate_hz, rate_hz)
-        mono = resample_poly(mono, rate_hz // common, audio.rate_hz // common, padtype="mean")
+        mono = resample_poly(mono, rate_hz, audio.rate_hz, padtype="mean")
     return Recording(mono, rate_hz, float(np.mean(np.abs(audio.samples) >= _CLIPPED_AT)))
 
 
