@@ -1,25 +1,36 @@
 """Verification: are a folder's bytes the ones that a checksum list gives?"""
 
 import os
+import re
 import stat
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from earmark_manifests.hashing import Algorithm, hash_file
-from earmark_manifests.listings import LISTING_NAMES, Listed, Listing, find_listing
-from earmark_manifests.manifest import Entry, describe_files
+from earmark_manifests.hashing import hash_file
+from earmark_manifests.listings import (
+    LISTING_NAMES,
+    Listed,
+    Listing,
+    checksum_lists,
+    find_listing,
+    read_listing,
+    read_listing_in,
+)
+from earmark_manifests.manifest import Entry, describe_files, is_manifest
 from earmark_manifests.origin import Address, download_commands
+from earmark_manifests.readers import LFS_POINTER_START
 from earmark_manifests.threads import map_files
 from earmark_manifests.tree import is_litter, links_out, list_files, path_fault
-from earmark_schemas.errors import InputError, first_few
+from earmark_schemas.errors import GateError, InputError, first_few, printable
 from earmark_schemas.findings import Report
 
 CODES = ("schema.manifest", "bytes.missing", "bytes.lfs_pointer", "bytes.changed")
 STALE_REPORT = "does not vouch for these files: they changed after it was written"
-LFS_POINTER_START = b"version https://git-lfs.github.com/spec/"
 _LFS_POINTER_MAX_BYTES = 1024
+_BAG_FILES = ("bagit.txt", "bag-info.txt")
+_ARCHIVE = re.compile(r"\.(zip|z\d\d|tar|tgz|gz|bz2|xz|zst|7z|rar)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -40,26 +51,47 @@ def verify(
     strict: bool = False,
     listing: Listing | None = None,
     origin: Address | None = None,
+    checksums: Path | None = None,
 ) -> Report:
-    """Compare a folder with `listing`, or else with its own manifest or SHA256SUMS.
+    """Compare a folder with `listing`, or else with its main list, and with its other lists.
 
     `quick` compares sizes only; `partial` accepts absent files; `strict` refuses extra ones.
+    `checksums` is one more list, whose paths count from the folder.
     """
     report = Report(Path(root), strict=strict)
-    compared = check_bytes(report, listing or require_listing(Path(root)), quick, partial)
+    if checksums:
+        listing = _given_list(report.root, checksums)
+    listing = listing or require_listing(report.root)
+    compared = check_bytes(report, listing, quick, partial)
     if compared.damaged:
         report.notes.append("If this came from the Hub, fetch the damaged files again with:")
         report.notes += download_commands(Path(root), compared.damaged, origin)
     return report
 
 
+def require_undamaged(root: Path, checksums: Path | None = None) -> None:
+    """Refuse to vouch for a folder that contradicts a checksum list that Earmark did not write."""
+    report = Report(root)
+    present = set(list_files(root))
+    names = _lists_of_others(root, present)
+    given = [_given_list(root, checksums)] if checksums else []
+    if listings := [*given, *_read_lists(report, names, present)]:
+        _compare(report, listings, present, quick=False, partial=False, every_digest=True)
+    if errors := [f"{f.path}: {f.message}" for f in report.findings if f.severity == "error"]:
+        raise GateError(
+            f"{root}: was not sealed, since its checksums show damage. If the files were changed "
+            "on purpose, update or remove the list.\n" + "\n".join(map(printable, errors[:20]))
+        )
+
+
 def require_listing(root: Path) -> Listing:
+    """Return a folder's main checksum list, or say how to do without one."""
     if listing := find_listing(root):
         return listing
-    list_files(root)  # says so, if it is no folder
     raise InputError(
-        "has no manifest.jsonl or SHA256SUMS; name a release's root, compare with the Hub by "
-        "`earmark verify --repo NAMESPACE/NAME`, or run `earmark seal`",
+        "has no manifest.jsonl or SHA256SUMS, nor another checksum list under a usual name; name "
+        "a release's root, name a list with --checksums FILE, compare with the Hub by `earmark "
+        "verify --repo NAMESPACE/NAME`, or run `earmark seal` to record the files as they are now",
         root,
     )
 
@@ -80,10 +112,58 @@ def check_bytes(
     *,
     every_digest: bool = False,
 ) -> Comparison:
-    """Without `every_digest`, a file is compared by the quickest digest that its row has."""
+    """Compare `report.root` with a list, and with every other list that the folder holds.
+
+    Without `every_digest`, a file is compared by the quickest digest of each row that lists it.
+    """
+    present = set(list_files(report.root))
+    others = [name for name in _lists_of_others(report.root, present) if name != listing.name]
+    listings = [listing, *_read_lists(report, others, present)]
+    return _compare(report, listings, present, quick, partial, every_digest)
+
+
+def _lists_of_others(root: Path, present: Iterable[str]) -> list[str]:
+    return [name for name in checksum_lists(root, present) if not is_manifest(root / name)]
+
+
+def _given_list(root: Path, file: Path) -> Listing:
+    place, folder = file.parent.resolve() / file.name, root.resolve()
+    name = place.relative_to(folder) if place.is_relative_to(folder) else place
+    return read_listing(file, name.as_posix())
+
+
+def _read_lists(report: Report, names: Iterable[str], present: Collection[str]) -> list[Listing]:
+    report.declare(CODES)
+    listings = []
+    for name in names:
+        with report["schema.manifest"].reading(name):
+            listing = read_listing_in(report.root, name)
+            if all(_ARCHIVE.search(row.path) and row.path not in present for row in listing.rows):
+                report.notes.append(f"{name} lists only archives that are not here.")
+                listing = Listing(name, [])
+            listings.append(listing)
+    return listings
+
+
+def _compare(
+    report: Report,
+    listings: Sequence[Listing],
+    present: set[str],
+    quick: bool,
+    partial: bool,
+    every_digest: bool,
+) -> Comparison:
     root = report.root
-    present = set(list_files(root)) - {listing.name}
-    listed = usable_rows(listing, report)
+    claims: dict[str, dict[str, Listed]] = {}  # by path, then by the list's name
+    listed: dict[str, Listed] = {}
+    for listing in listings:
+        for path, row in usable_rows(listing, report).items():
+            claims.setdefault(path, {})[listing.name] = row
+            listed.setdefault(path, row)
+    names = {listing.name for listing in listings}
+    if "bagit.txt" in present and not names.intersection(LISTING_NAMES):
+        names.update(_BAG_FILES)
+    present = present - (names - listed.keys())
     absent = listed.keys() - present
     respelt = _respelt(absent, present - listed.keys())
     check_extra(report, listed, present - set(respelt.values()))
@@ -105,19 +185,25 @@ def check_bytes(
                 report["bytes.missing"].examined += 1
                 sizes[path] = size
 
-    wrong = {path for path, size in sizes.items() if listed[path].bytes not in (None, size)}
-    rows = [listed[path] for path in sizes if path not in wrong]
+    def contradicted(path: str) -> str | None:
+        """Return the name of a list that the file does not match."""
+        for name, row in claims[path].items():
+            if row.bytes not in (None, sizes[path]):
+                return name
+        if quick:
+            unsized = listed[path].bytes is None
+            return next(iter(claims[path])) if unsized and _is_pointer(root, path) else None
+        return _wrong_digest(f"{root}/{path}", claims[path], every_digest)
+
     if quick:
-        note_quick(report, listing)
-        wrong |= {row.path for row in rows if row.bytes is None and _is_pointer(root, row.path)}
-        report["bytes.changed"].examined += sum(row.bytes is not None for row in rows)
-    else:
-        same = map_files(lambda row: _has_digests(root, row, every_digest), rows, "Hashing")
-        wrong |= {row.path for row, is_same in zip(rows, same, strict=True) if not is_same}
-        report["bytes.changed"].examined += sum(same)
-    report["bytes.lfs_pointer"].examined += len(sizes) - len(wrong)
-    for path in sorted(wrong):
-        _explain(report, listed[path], sizes[path])
+        note_quick(report, listings[0])
+    verdicts = map(contradicted, sizes) if quick else map_files(contradicted, [*sizes], "Hashing")
+    wrong = {path: name for path, name in zip(sizes, verdicts, strict=True) if name}
+    sound = [path for path in sizes if path not in wrong]
+    report["bytes.changed"].examined += sum(not quick or listed[p].bytes is not None for p in sound)
+    report["bytes.lfs_pointer"].examined += len(sound)
+    for path, name in sorted(wrong.items()):
+        _explain(report, claims[path][name], sizes[path], name)
     # A link to somewhere else is read only while it holds what the list promises.
     readable = sizes.keys() - {path for path in wrong if links_out(root, path)}
     return Comparison(listed, readable, sorted([*damaged, *wrong]))
@@ -177,22 +263,26 @@ def size_fault(expected: int, size: int) -> str:
     return f"{what}: expected {expected:,} bytes, got {size:,}"
 
 
-def _has_digests(root: Path, row: Listed, every_digest: bool) -> bool:
-    known: dict[Algorithm, str | None] = {
-        "blake3": row.blake3,
-        "sha256": row.sha256,
-        "git_blob": row.git_blob,
-    }
-    algorithms = [name for name in known if known[name]][: None if every_digest else 1]
-    _, digests = hash_file(f"{root}/{row.path}", algorithms)
-    return digests == [known[name] for name in algorithms]
+def _wrong_digest(file: str, claims: Mapping[str, Listed], every_digest: bool) -> str | None:
+    """Read a file once, and return the name of the first list whose digest it does not have."""
+    expected = [
+        (name, algorithms, digest)
+        for name, row in claims.items()
+        for algorithms, digest in row.digests()[: None if every_digest else 1]
+    ]
+    needed = list({algorithm for _, algorithms, _ in expected for algorithm in algorithms})
+    found = dict(zip(needed, hash_file(file, needed)[1], strict=True))
+    for name, algorithms, digest in expected:
+        if digest not in map(found.get, algorithms):
+            return name
+    return None
 
 
-def _explain(report: Report, row: Listed, size: int) -> None:
+def _explain(report: Report, row: Listed, size: int, list_name: str) -> None:
     if not _expect_no_pointer(report, row.path):
         return
     if row.bytes is None:
-        fault = "has other bytes than are listed"
+        fault = f"has other bytes than are listed in {list_name}"
     elif row.bytes == size:
         fault = "has the right size but other bytes"
     else:

@@ -20,12 +20,16 @@ def verify(
     partial: bool = False,
     strict: bool = False,
     repo: str | None = None,
+    checksums: str | Path | None = None,
 ) -> Report:
-    """Compare a folder, or hf://datasets/NAMESPACE/NAME[@REVISION], with its manifest.
+    """Compare a folder, or hf://datasets/NAMESPACE/NAME[@REVISION], with its checksum lists.
 
     `quick` compares sizes only; `partial` accepts absent files; `strict` refuses extra ones.
     `repo` is where the folder came from; the Hub's hashes stand in for a manifest that it lacks.
+    `checksums` is a list under any name, whose paths count from the folder.
     """
+    if checksums and (repo or str(root).startswith(URL_PREFIX)):
+        raise InputError("--checksums goes with a folder alone; leave out the Hub's address")
     if str(root).startswith(URL_PREFIX):
         from earmark.hub.remote import verify_remote
 
@@ -37,11 +41,17 @@ def verify(
 
         origin = parse_address(repo)
         return verify_download(Path(root), origin, quick=quick, partial=partial, strict=strict)
-    return snapshot.verify(root, quick=quick, partial=partial, strict=strict)
+    given = Path(checksums) if checksums else None
+    return snapshot.verify(root, quick=quick, partial=partial, strict=strict, checksums=given)
 
 
-def seal(root: str | Path) -> str:
-    """Write manifest.jsonl for any folder, and return its digest."""
+def seal(root: str | Path, *, checksums: str | Path | None = None) -> str:
+    """Write the manifest of any folder, and return its digest.
+
+    It is manifest.jsonl, or earmark-manifest.jsonl if the folder has its own file of that name.
+    A folder that contradicts one of its checksum lists, or `checksums`, is refused.
+    """
+    snapshot.require_undamaged(Path(root), Path(checksums) if checksums else None)
     manifest.seal(Path(root))
     return manifest.manifest_digest(Path(root))
 

@@ -9,6 +9,12 @@ from typer import Argument, Option
 
 from earmark.api import verifying
 from earmark.cli.common import AsJson, app, conclude
+from earmark_manifests.manifest import MANIFEST, manifest_path
+
+Checksums = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A checksum list under any name. Its paths count from the folder."),
+]
 
 
 @app.command()
@@ -25,16 +31,23 @@ def verify(
             help="Where it came from. Without a manifest, the Hub's hashes are used.",
         ),
     ] = None,
+    checksums: Checksums = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check a snapshot's bytes against its manifest.jsonl or SHA256SUMS."""
-    conclude(verifying.verify(snapshot, quick=quick, partial=partial, repo=repo), as_json)
+    """Check a snapshot's bytes against its manifest.jsonl and its other checksum lists."""
+    report = verifying.verify(
+        snapshot, quick=quick, partial=partial, repo=repo, checksums=checksums
+    )
+    conclude(report, as_json)
 
 
 @app.command()
-def seal(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
-    """Write manifest.jsonl for any folder."""
-    print(f"{folder}: sealed, manifest {verifying.seal(folder)}")
+def seal(folder: Annotated[Path, Argument(metavar="DIR")], checksums: Checksums = None) -> None:
+    """Write manifest.jsonl for any folder, unless its own checksums show damage."""
+    digest = verifying.seal(folder, checksums=checksums)
+    if (name := manifest_path(folder).name) != MANIFEST:
+        print(f"{MANIFEST} is the dataset's own, so the checksums are in {name}")
+    print(f"{folder}: sealed, manifest {digest}")
 
 
 @app.command()

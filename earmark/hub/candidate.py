@@ -11,7 +11,7 @@ from earmark_audit.authorship import PROVENANCE
 from earmark_audit.contracts import PUBLISHED
 from earmark_manifests.hashing import hash_file
 from earmark_manifests.listings import Listed
-from earmark_manifests.manifest import MANIFEST, manifest_digest, read_manifest
+from earmark_manifests.manifest import manifest_digest, manifest_path, read_manifest
 from earmark_manifests.threads import map_files
 from earmark_manifests.tree import fingerprint, list_files
 from earmark_schemas.errors import EarmarkError, GateError, InputError, first_few
@@ -55,7 +55,7 @@ def audited(root: Path, inputs: Mapping[str, Path], contract: str | Path | None)
     present = list_files(root)
     before = fingerprint(root)
     promised = {entry.path: entry.sha256 for entry in read_manifest(root)}
-    promised[MANIFEST] = manifest_digest(root)
+    digest = promised[manifest_path(root).name] = manifest_digest(root)
     # Not strict, which would also refuse for a check that could not run.
     report = audit_release(root, inputs, contract, False)
     if not report.ok:
@@ -83,6 +83,6 @@ def audited(root: Path, inputs: Mapping[str, Path], contract: str | Path | None)
             f"{root}: Earmark did not build it, and could not check {first_few(unchecked)}, so "
             "nothing was sent; say what it must hold with --contract FILE"
         )
-    candidate = Candidate(root, promised[MANIFEST], files, provenance, unchecked, before)
+    candidate = Candidate(root, digest, files, provenance, unchecked, before)
     candidate.require_unchanged()
     return candidate

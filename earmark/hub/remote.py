@@ -11,6 +11,7 @@ from earmark_audit import snapshot
 from earmark_manifests.hashing import digest_of, sha256_file
 from earmark_manifests.listings import LISTING_NAMES, Listed, Listing, find_listing, read_listing
 from earmark_manifests.origin import Address, downloaded_commit
+from earmark_manifests.readers import LFS_POINTER_START
 from earmark_manifests.threads import map_files
 from earmark_manifests.tree import list_files
 from earmark_schemas.errors import InputError
@@ -98,7 +99,7 @@ def _compare_content(
                 return tree[path].sha256, False
             copy = repository.download(path, commit, Path(scratch, digest_of(path)))
             with copy.open("rb") as file:
-                is_pointer = file.readline(1024).startswith(snapshot.LFS_POINTER_START)
+                is_pointer = file.readline(1024).startswith(LFS_POINTER_START)
             found = sha256_file(copy), is_pointer
             copy.unlink()
             return found

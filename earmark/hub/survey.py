@@ -7,11 +7,17 @@ from tempfile import TemporaryDirectory
 
 from earmark.hub.candidate import Candidate
 from earmark.hub.repository import Head, Repository
-from earmark.hub.trees import Changes, Tree, changes_between, require_storable, same_content
+from earmark.hub.trees import (
+    Changes,
+    Tree,
+    changes_between,
+    manifest_name,
+    require_storable,
+    same_content,
+)
 from earmark_audit.authorship import PROVENANCE
 from earmark_manifests.json_files import read_json
 from earmark_manifests.listings import read_listing
-from earmark_manifests.manifest import MANIFEST
 from earmark_schemas.errors import GateError, InputError, first_few, printable
 
 
@@ -29,7 +35,8 @@ def survey_main(repository: Repository, candidate: Candidate, overwrite: bool) -
     head = repository.find()
     tree = repository.tree(head.commit) if head else {}
     listed: set[str] = set()
-    if head and tree and not same_content(tree.get(MANIFEST), candidate.files[MANIFEST]):
+    manifest = candidate.files[manifest_name(candidate.files)]
+    if head and tree and not same_content(tree.get(manifest.path), manifest):
         listed, recipe = _previous_release(repository, head.commit, tree)
         if not overwrite and not (listed and recipe and recipe == candidate.recipe):
             held = f"a release of {recipe}" if listed and recipe else first_few(sorted(tree))
@@ -49,8 +56,8 @@ def _previous_release(
     listed: set[str] = set()
     with TemporaryDirectory() as scratch, suppress(InputError):
         copy = Path(scratch, "copy")
-        if MANIFEST in tree:
-            listing = read_listing(repository.download(MANIFEST, commit, copy), MANIFEST)
+        if (name := manifest_name(tree)) in tree:
+            listing = read_listing(repository.download(name, commit, copy), name)
             listed = {row.path for row in listing.rows}
         if PROVENANCE in tree:
             match read_json(repository.download(PROVENANCE, commit, copy)):

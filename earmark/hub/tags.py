@@ -4,8 +4,7 @@ import re
 
 from earmark.hub.calls import call
 from earmark.hub.repository import DATASET, MAIN, Repository
-from earmark.hub.trees import Tree, lacking, same_content
-from earmark_manifests.manifest import MANIFEST
+from earmark.hub.trees import Tree, lacking, manifest_name, same_content
 from earmark_schemas.errors import GateError, InputError
 
 _NAME = re.compile(r"\w[\w+-]*(\.[\w+-]+)*", re.ASCII)
@@ -48,7 +47,7 @@ def tag_for_replaced(repository: Repository, commit: str, tree: Tree) -> str | N
     name, tags = f"replaced-{commit[:12]}", repository.tags()
     if name in tags:
         return name
-    if manifest := tree.get(MANIFEST):
-        marked = (repository.describe(MANIFEST, tag) for tag in tags)
+    if manifest := tree.get(manifest_name(tree)):
+        marked = (repository.describe(manifest.path, tag) for tag in tags)
         return None if any(same_content(manifest, other) for other in marked) else name
     return name

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from earmark_manifests.listings import Listed
-from earmark_manifests.manifest import MANIFEST
+from earmark_manifests.manifest import MANIFEST, MANIFEST_NAMES, SPARE_MANIFEST
 from earmark_manifests.tree import is_litter
 from earmark_schemas.errors import EarmarkError, first_few
 
@@ -25,8 +25,16 @@ class Changes:
 
     def in_order(self) -> list[str]:
         """Deletions make room first, and the manifest goes last, when what it says is true."""
-        sent = sorted([*self.added, *self.changed], key=lambda path: (path == MANIFEST, path))
+        sent = sorted(
+            [*self.added, *self.changed],
+            key=lambda p: (p in MANIFEST_NAMES, p == SPARE_MANIFEST, p),
+        )
         return [*self.deleted, *sent]
+
+
+def manifest_name(tree: Tree) -> str:
+    """Return the path that the manifest has in a tree, as `manifest_path` does in a folder."""
+    return SPARE_MANIFEST if SPARE_MANIFEST in tree else MANIFEST
 
 
 def same_content(one: Listed | None, other: Listed | None) -> bool:

@@ -1,6 +1,7 @@
 """Whole-or-nothing writes, and locks that end with their process."""
 
 import fcntl
+import json
 import os
 import secrets
 import shutil
@@ -29,6 +30,11 @@ def write_bytes(path: Path, data: bytes) -> None:
 def write_text(path: Path, text: str) -> None:
     """Write UTF-8 with the text's own line ends, whatever the locale."""
     write_bytes(path, text.encode())
+
+
+def write_json(path: Path, value: object) -> None:
+    """Write indented JSON. The same value always gives the same bytes."""
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
 
 
 def copy_file(source: Path, target: Path) -> None:

@@ -6,13 +6,12 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Protocol
 
 from blake3 import blake3
 
 # Small enough that the hash finds in the core's cache what the read put there.
 CHUNK_BYTES = 1 << 18
-Algorithm = Literal["blake3", "sha256", "git_blob"]
 
 
 class _Hash(Protocol):
@@ -27,8 +26,11 @@ class FileDigest:
     sha256: str | None = None
 
 
-def hash_file(path: str | Path, algorithms: Sequence[Algorithm]) -> tuple[int, list[str]]:
-    """Return a file's size and digests, from one read, in constant memory."""
+def hash_file(path: str | Path, algorithms: Sequence[str]) -> tuple[int, list[str]]:
+    """Return a file's size and digests, from one read, in constant memory.
+
+    An algorithm is blake3, git_blob, or a name that hashlib knows.
+    """
     with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (also takes text, which is quicker)
         hashes = [_start(algorithm, file.fileno()) for algorithm in algorithms]
         size = 0
@@ -39,11 +41,11 @@ def hash_file(path: str | Path, algorithms: Sequence[Algorithm]) -> tuple[int, l
     return size, [one.hexdigest() for one in hashes]
 
 
-def _start(algorithm: Algorithm, descriptor: int) -> _Hash:
+def _start(algorithm: str, descriptor: int) -> _Hash:
     if algorithm == "git_blob":
         header = f"blob {os.fstat(descriptor).st_size}\0"
         return hashlib.sha1(header.encode(), usedforsecurity=False)
-    return blake3() if algorithm == "blake3" else hashlib.sha256()
+    return blake3() if algorithm == "blake3" else hashlib.new(algorithm, usedforsecurity=False)
 
 
 def digest_file(path: Path, *, sha256: bool = False) -> FileDigest:

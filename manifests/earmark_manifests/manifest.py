@@ -1,20 +1,26 @@
 """manifest.jsonl: the size and digests of every other file in a folder."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from earmark_manifests.files import write_text
 from earmark_manifests.hashing import FileDigest, digest_file, digest_of, sha256_file
-from earmark_manifests.json_files import read_json, read_json_lines
+from earmark_manifests.readers import read_json, read_json_lines, read_lines
 from earmark_manifests.threads import map_files
 from earmark_manifests.tree import list_files, path_fault
 from earmark_schemas.errors import InputError
 
 MANIFEST = "manifest.jsonl"
+SPARE_MANIFEST = "earmark-manifest.jsonl"
+"""The manifest's name in a folder that has a manifest.jsonl of its own."""
+MANIFEST_NAMES = (SPARE_MANIFEST, MANIFEST)
 REPORT = "audit/package_validation.json"
+_FIELDS = {"path", "bytes", "sha256", "blake3"}
 _DIGEST = re.compile("[0-9a-f]{64}")
 
 
@@ -28,11 +34,26 @@ class Entry:
     blake3: str
 
 
+def manifest_path(root: Path) -> Path:
+    """Return where a folder's manifest is, if it has one. Every reader finds it through this."""
+    return root / (SPARE_MANIFEST if os.path.lexists(root / SPARE_MANIFEST) else MANIFEST)
+
+
+def is_manifest(file: Path) -> bool:
+    """Whether a file is a manifest that Earmark wrote, by its first row."""
+    with suppress(InputError):
+        for _, row in read_json_lines(file):
+            return isinstance(row, dict) and row.keys() == _FIELDS
+    return False
+
+
 def digest_files(root: Path, paths: Sequence[str], *, sha256: bool) -> list[FileDigest]:
+    """Hash files on several threads."""
     return map_files(lambda path: digest_file(root / path, sha256=sha256), paths, "Hashing")
 
 
 def describe_files(root: Path, paths: Sequence[str]) -> list[Entry]:
+    """Return the manifest's rows for some of a folder's files."""
     for path in paths:
         fault = path_fault(path) or (None if (root / path).is_file() else "is not a regular file")
         if fault:
@@ -44,24 +65,47 @@ def describe_files(root: Path, paths: Sequence[str]) -> list[Entry]:
     ]
 
 
-def write_manifest(root: Path, entries: Iterable[Entry]) -> None:
+def write_manifest(root: Path, entries: Iterable[Entry], name: str = MANIFEST) -> None:
+    """Write the rows in the order of their paths."""
     ordered = sorted(entries, key=lambda entry: entry.path)
     lines = [json.dumps(asdict(entry), ensure_ascii=False) + "\n" for entry in ordered]
-    write_text(root / MANIFEST, "".join(lines))
+    write_text(root / name, "".join(lines))
 
 
 def seal(root: Path) -> list[Entry]:
-    """Write the manifest of any folder."""
-    entries = describe_files(root, [path for path in list_files(root) if path != MANIFEST])
+    """Write the manifest of any folder, and replace no file but an earlier manifest."""
+    paths, name = list_files(root), _name_to_write(root)
+    entries = describe_files(root, [path for path in paths if path != name])
     if not entries:
         raise InputError("holds no file to seal", root)
-    write_manifest(root, entries)
+    write_manifest(root, entries, name)
     return entries
+
+
+def _name_to_write(root: Path) -> str:
+    file = manifest_path(root)
+    if not os.path.lexists(file) or (is_manifest(file) and not _has_other_rows(file)):
+        return file.name
+    if file.name == MANIFEST:
+        return SPARE_MANIFEST
+    raise InputError("was not written by Earmark, so it was left alone; rename it", file)
+
+
+def _has_other_rows(manifest: Path) -> bool:
+    """Whether someone has added to it. A row that is merely cut short is still ours."""
+    for _, line in read_lines(manifest):
+        try:
+            if set(json.loads(line)) != _FIELDS:
+                return True
+        except (ValueError, TypeError, RecursionError):
+            if not '{"path": '.startswith(line[:9]):
+                return True
+    return False
 
 
 def read_manifest(root: Path) -> list[Entry]:
     """Return the rows as written; their paths are still to be judged."""
-    path = root / MANIFEST
+    path = manifest_path(root)
     if not path.is_file():
         raise InputError(f"has no {MANIFEST}; name a release's root, or run `earmark seal`", root)
     entries = []
@@ -84,7 +128,7 @@ def read_manifest(root: Path) -> list[Entry]:
 
 def manifest_digest(root: Path) -> str:
     """Name a release. It is SHA-256 so that shipped scorers and `sha256sum` can compute it too."""
-    return sha256_file(root / MANIFEST)
+    return sha256_file(manifest_path(root))
 
 
 def payload_digest(entries: Iterable[Entry]) -> str:

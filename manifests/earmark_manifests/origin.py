@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from earmark_manifests.text import read_text
+from earmark_manifests.readers import read_text
 from earmark_schemas.errors import InputError
 from earmark_schemas.repo_ids import REPO_ID
 
@@ -18,7 +18,7 @@ _ADDRESS = re.compile(rf"(?:hf://datasets/)?({REPO_ID})(?:@([^\s@-][^\s@]*?))?/?
 _CLONE_URL = re.compile(rf"^\s*url\s*=.*[/:]datasets/({REPO_ID}?)(?:\.git)?/?\s*$", re.MULTILINE)
 _COMMIT = re.compile("[0-9a-f]{40}")
 # As in `listings`, which imports this module.
-_LISTING_NAMES = ("manifest.jsonl", "SHA256SUMS", "SHA256SUMS.txt")
+_LISTING_NAMES = ("earmark-manifest.jsonl", "manifest.jsonl", "SHA256SUMS", "SHA256SUMS.txt")
 _MAX_NOTE_BYTES = 1 << 20
 _FILES_A_COMMAND = 500
 

@@ -12,17 +12,23 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from earmark_manifests.files import replacing, write_text
-from earmark_manifests.json_files import MAX_JSON_LINES_BYTES, parse_json, read_json
-from earmark_manifests.text import read_lines, read_text
+from earmark_manifests.readers import (
+    BATCH_ROWS,
+    MAX_BYTES,
+    MAX_ROWS,
+    parse_json,
+    read_json,
+    read_lines,
+    read_parquet,
+    read_text,
+)
 from earmark_schemas.errors import InputError
 from earmark_schemas.faults import describe_faults
 
 M = TypeVar("M", bound=BaseModel)
-MAX_ROWS = 5_000_000
-MAX_TABLE_BYTES = 1 << 30
 ROW_GROUP = 10_000
-BATCH_ROWS = 250
-"""Rows held as Python objects, which take several times the room of Arrow's."""
+MAX_TABLE_BYTES, stream_parquet = MAX_BYTES, read_parquet
+__all__ = ["MAX_ROWS"]
 
 
 def parse_row(model: type[M], value: Any, path: str | Path, line: int | None = None) -> M:
@@ -53,8 +59,8 @@ def stream_rows(path: Path, model: type[M]) -> Iterator[M]:
 def numbered_values(path: Path, model: type[BaseModel]) -> Iterator[tuple[int, Any]]:
     """Yield what `parse_row` takes. A line as Earmark writes it is a row already."""
     if path.suffix == ".parquet":
-        return enumerate(stream_parquet(path), 1)
-    lines = read_lines(path, MAX_JSON_LINES_BYTES)
+        return enumerate(read_parquet(path), 1)
+    lines = read_lines(path)
     return ((n, _as_written(model, text) or parse_json(text, path, n)) for n, text in lines)
 
 
@@ -142,23 +148,6 @@ def parquet_writer(path: Path, model: type[M]) -> Iterator[Callable[[M], None]]:
     ):
         yield write
         flush(last=True)
-
-
-def stream_parquet(path: Path) -> Iterator[dict[str, Any]]:
-    import pyarrow
-    from pyarrow import parquet
-
-    try:
-        with parquet.ParquetFile(path, pre_buffer=False) as file:
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            size = sum(group.total_byte_size for group in groups)
-            if file.metadata.num_rows > MAX_ROWS or size > MAX_TABLE_BYTES:
-                limits = f"{MAX_ROWS:,} rows or {MAX_TABLE_BYTES:,} bytes"
-                raise InputError(f"is past the limit of {limits}", path)
-            for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
-                yield from batch.to_pylist()
-    except (pyarrow.ArrowException, OSError, ValueError) as error:
-        raise InputError(f"is not readable Parquet ({error}); download it again", path) from error
 
 
 def _arrow_type(annotation: Any) -> Any:

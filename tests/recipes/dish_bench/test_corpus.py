@@ -91,8 +91,14 @@ def test_any_cell_survives_any_delimiter(tmp_path_factory, cells, delimiter):
     content, path = io.StringIO(), tmp_path_factory.getbasetemp() / "cells.csv"
     csv.writer(content, delimiter=delimiter).writerows([("a", "b"), *cells])
     path.write_bytes(content.getvalue().encode())
-    read = read_table(path, {"a": ["a"], "b": ["b"]})
-    assert [tuple(row.cells.values()) for row in read] == [(a.strip(), b.strip()) for a, b in cells]
+    try:
+        read = [tuple(row.cells.values()) for row in read_table(path, {"a": ["a"], "b": ["b"]})]
+    except InputError as error:
+        read = error.reason.partition(":")[0]
+    # Tabs and bars are often unquoted, and then a cell of several lines looks like several rows.
+    may_be_rows = delimiter in "\t|" and any("\n" in a + b for a, b in cells)
+    expected = [(a.strip(), b.strip()) for a, b in cells]
+    assert read == expected or (may_be_rows and read == "has two readings")
 
 
 def test_a_number_with_two_readings_is_refused(tmp_path):
