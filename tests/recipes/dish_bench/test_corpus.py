@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from earmark_builders.speech.takes import Word
 from earmark_manifests.user_tables import TableRow, read_table
 from earmark_manifests.wav import write_wav
-from earmark_recipes.dish_bench.build.pool.clips import MAX_CLIP_S, MIN_PAUSE_S, MIN_WORDS, pieces
-from earmark_recipes.dish_bench.build.pool.corpus import choose, read_corpus
+from earmark_recipes.dish_bench.build.clips import MAX_CLIP_S, MIN_PAUSE_S, MIN_WORDS, pieces
+from earmark_recipes.dish_bench.build.corpus import choose, read_corpus
 from earmark_recipes.dish_bench.schema.options import PoolOptions
 from earmark_schemas.errors import InputError
 
@@ -91,8 +91,14 @@ def test_any_cell_survives_any_delimiter(tmp_path_factory, cells, delimiter):
     content, path = io.StringIO(), tmp_path_factory.getbasetemp() / "cells.csv"
     csv.writer(content, delimiter=delimiter).writerows([("a", "b"), *cells])
     path.write_bytes(content.getvalue().encode())
-    read = read_table(path, {"a": ["a"], "b": ["b"]})
-    assert [tuple(row.cells.values()) for row in read] == [(a.strip(), b.strip()) for a, b in cells]
+    try:
+        read = [tuple(row.cells.values()) for row in read_table(path, {"a": ["a"], "b": ["b"]})]
+    except InputError as error:
+        read = error.reason.partition(":")[0]
+    # Tabs and bars are often unquoted, and then a cell of several lines looks like several rows.
+    may_be_rows = delimiter in "\t|" and any("\n" in a + b for a, b in cells)
+    expected = [(a.strip(), b.strip()) for a, b in cells]
+    assert read == expected or (may_be_rows and read == "has two readings")
 
 
 def test_a_number_with_two_readings_is_refused(tmp_path):

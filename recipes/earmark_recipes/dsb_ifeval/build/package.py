@@ -10,7 +10,7 @@ from earmark_manifests.files import write_text
 from earmark_manifests.tables import write_jsonl, write_parquet
 from earmark_manifests.text import read_text
 from earmark_recipes.dsb_ifeval.build.items import Result
-from earmark_recipes.dsb_ifeval.build.selection import selected_spec
+from earmark_recipes.dsb_ifeval.build.specification import selected_spec
 from earmark_recipes.dsb_ifeval.schema import Settings
 from earmark_recipes.dsb_ifeval.schema.rows import (
     CASES,
@@ -30,6 +30,7 @@ TIMEOUT_S = 15.0  # above the longest wait of any role
 
 
 def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Package:
+    """Write the spec, the scripts, the cases, the manifest and its Parquet index."""
     spec, results = selected_spec(settings.options), list(rendered)
     spoken = {row.audio_key: row for result in results for row in result.scripts}
     scripts = [spoken[script.audio_key] for script in spec.scripts]

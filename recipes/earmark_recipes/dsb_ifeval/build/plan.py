@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 from earmark_builders.speech.studio import Studio
 from earmark_builders.spine.builder import Plan
 from earmark_manifests.hashing import derive_seed
-from earmark_recipes.dsb_ifeval.build.items import Task
-from earmark_recipes.dsb_ifeval.build.selection import origin_of, selected_spec
-from earmark_recipes.dsb_ifeval.build.specification import Script, Speech
+from earmark_recipes.dsb_ifeval.build.items import Script, Speech, Task
+from earmark_recipes.dsb_ifeval.build.specification import origin_of, selected_spec
 from earmark_recipes.dsb_ifeval.schema import Settings
 
 SPEAKERS_TRIED = 4
 
 
 def plan(settings: Settings) -> Plan[Task]:
+    """Make one task of each script and those that share its speech."""
     spec = selected_spec(settings.options)
     studio = Studio(settings.speech, settings.speech.cache_dir)
     studio.preflight(
@@ -28,7 +28,7 @@ def plan(settings: Settings) -> Plan[Task]:
         families[origin_of(script)].append(script)
     tasks = []
     for origin, scripts in families.items():
-        # Each cell starts somewhere in the list, so that its instances differ in voice.
+        # The scripts of a role and probe get the speakers in rotation, from a random start.
         cell, _, instance = origin.rpartition("-i")
         first = (derive_seed(settings.seed, "dsb-ifeval", cell) + int(instance)) % len(speakers)
         tasks.append(
