@@ -8,6 +8,8 @@ import pytest
 
 from tests.audit.layouts import writers
 
+collect_ignore = ["write_copies.py"]
+
 
 @pytest.fixture(scope="session")
 def originals(real_data):
