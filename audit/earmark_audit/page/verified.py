@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from earmark_manifests.hashing import digest_file
-from earmark_manifests.json_files import read_json_lines
 from earmark_manifests.manifest import read_manifest
+from earmark_manifests.readers import read_json_lines
 from earmark_manifests.tables import read_model, read_rows
 from earmark_manifests.tree import links_out, list_files, path_fault
 from earmark_schemas.errors import InputError

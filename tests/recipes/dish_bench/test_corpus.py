@@ -10,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark_builders.speech.takes import Word
+from earmark_manifests.hashing import sha256_file
+from earmark_manifests.manifest import seal
 from earmark_manifests.user_tables import TableRow, read_table
 from earmark_manifests.wav import write_wav
 from earmark_recipes.dish_bench.build.clips import MAX_CLIP_S, MIN_PAUSE_S, MIN_WORDS, pieces
@@ -108,6 +110,24 @@ def test_a_number_with_two_readings_is_refused(tmp_path):
             TableRow(tmp_path, 2, {"start": written}).number("start")
 
 
+@pytest.mark.parametrize("name", ["table.csv", "table.json", "manifest.jsonl"])
+def test_sealing_a_corpus_does_not_change_its_table(corpus, tmp_path, name):
+    digest = sha256_file(tmp_path / "wavs" / "a.wav")
+    row = json.dumps({"path": "wavs/a.wav", "sha256": digest, "text": SAID, "speaker": "ann"})
+    content = f'{HEADER}wavs/a.wav,"{SAID}",ann\n' if name == "table.csv" else row
+    corpus(content, name)
+    seal(tmp_path)
+    assert len(list(tmp_path.glob("*.*"))) == 2
+    (entry,) = read_corpus(PoolOptions(corpus=tmp_path, utterances=16))
+    assert (entry.source.name, entry.text, entry.speaker) == (name, SAID, "ann")
+
+
+def test_a_sealed_folder_of_audio_is_told_that_it_has_no_table(corpus, tmp_path):
+    seal(tmp_path)
+    with pytest.raises(InputError, match="no CSV or JSONL table"):
+        read_corpus(PoolOptions(corpus=tmp_path, utterances=16))
+
+
 def test_a_dataset_is_read_without_decoding_it(tmp_path, monkeypatch):
     import datasets
     import pyarrow
@@ -124,6 +144,7 @@ def test_a_dataset_is_read_without_decoding_it(tmp_path, monkeypatch):
     parquet.write_table(
         pyarrow.Table.from_pylist([row], features.arrow_schema), folder / "test.parquet"
     )
+    seal(folder)
     monkeypatch.chdir(tmp_path)  # so that the name is found here, and not on the Hub
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)

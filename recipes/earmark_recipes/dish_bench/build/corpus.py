@@ -13,8 +13,8 @@ from typing import Any
 
 import soundfile
 
-from earmark_manifests import user_tables
-from earmark_manifests.text import read_text
+from earmark_manifests import readers
+from earmark_manifests.listings import is_checksum_list
 from earmark_manifests.tree import regular_files
 from earmark_manifests.wav import MAX_SAMPLES, Audio, read_audio
 from earmark_recipes.dish_bench.build.draws import shuffled
@@ -74,7 +74,8 @@ def _entries(options: PoolOptions) -> Iterator[Entry]:
         return _librispeech(transcripts)
     if any(name.endswith(".parquet") for name in files):
         return _dataset(str(folder), options)
-    tables = [n for n in files if "/" not in n and n.lower().endswith(user_tables.SUFFIXES)]
+    tables = [n for n in files if "/" not in n and n.lower().endswith(readers.TEXT_TABLE_SUFFIXES)]
+    tables = [name for name in tables if not _lists_only_checksums(files[name])]
     tables = [name for name in tables if not name.lower().endswith(".json")] or tables
     if len(tables) > 1:
         raise InputError(f"holds several tables ({first_few(tables)}); keep one", folder)
@@ -87,12 +88,18 @@ def _entries(options: PoolOptions) -> Iterator[Entry]:
     return _table(folder / tables[0])
 
 
+def _lists_only_checksums(file: Path) -> bool:
+    """A corpus's own table may be called manifest.jsonl too, and hold digests beside its text."""
+    if not is_checksum_list(file):
+        return False
+    first = next(readers.read_table(file), None)
+    return first is None or "text" not in readers.find_columns(list(first.cells), COLUMNS)
+
+
 def _librispeech(transcripts: Sequence[Path]) -> Iterator[Entry]:
     for path in transcripts:
-        for number, line in enumerate(read_text(path, user_tables.MAX_BYTES).split("\n"), 1):
+        for number, line in readers.read_lines(path):
             name, _, text = tidy(line).partition(" ")
-            if not name:
-                continue
             found = [f for end in ("flac", "wav") if (f := path.parent / f"{name}.{end}").is_file()]
             if not found or "/" in name:
                 raise InputError(f"there is no {name}.flac beside it; restore it", path, number)
@@ -103,8 +110,8 @@ def _librispeech(transcripts: Sequence[Path]) -> Iterator[Entry]:
 def _table(path: Path) -> Iterator[Entry]:
     folder = path.parent
     spellings: dict[str, str] = {}
-    for row in user_tables.read_table(path, COLUMNS):
-        written, speaker = row.cells["audio"], row.cells["speaker"]
+    for row in readers.read_table(path, COLUMNS):
+        written, speaker = row.text("audio"), row.text("speaker")
         file = Path(os.path.normpath(folder / written.replace("\\", "/")))
         # Only the folder's content is watched for changes and recorded in the provenance.
         if not file.is_relative_to(folder):
@@ -115,8 +122,10 @@ def _table(path: Path) -> Iterator[Entry]:
         person = re.sub(r"\.0+$", "", unicodedata.normalize("NFKC", speaker).casefold())
         if (other := spellings.setdefault(person, speaker)) != speaker:
             raise row.error(f"the speaker {speaker!r} is also written {other!r}; use one spelling")
-        name, text = file.relative_to(folder).as_posix(), tidy(row.cells["text"])
+        name, text = file.relative_to(folder).as_posix(), tidy(row.text("text"))
         yield Entry(name, text, speaker, partial(read_audio, file), path, row.line)
+    if not spellings:
+        raise InputError("has no rows; add some below the header", path)
 
 
 def _dataset(name: str, options: PoolOptions) -> Iterator[Entry]:
@@ -132,8 +141,8 @@ def _dataset(name: str, options: PoolOptions) -> Iterator[Entry]:
     except Exception as error:  # it raises a dozen unrelated types
         remedy = "check dish-bench.speech.dataset, dataset_config and dataset_split"
         raise InputError(f"cannot be loaded ({error}); {remedy}", name) from error
-    places = user_tables.find_columns(rows.column_names, COLUMNS)
-    if missing := user_tables.missing_columns(places, COLUMNS):
+    places = readers.find_columns(rows.column_names, COLUMNS)
+    if missing := readers.missing_columns(places, COLUMNS):
         raise InputError(missing, name)
     audio, text, speaker = (rows.column_names[places[column]] for column in COLUMNS)
     # Decoding is left to soundfile; `datasets` would need torch for it.

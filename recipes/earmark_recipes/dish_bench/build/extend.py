@@ -10,13 +10,8 @@ from earmark_builders.spine.builder import Carrier, Package
 from earmark_builders.spine.card import render_card
 from earmark_manifests.files import copy_file, write_text
 from earmark_manifests.manifest import MANIFEST, read_manifest
-from earmark_manifests.tables import (
-    jsonl_writer,
-    read_model,
-    stream_parquet,
-    write_model,
-    write_parquet,
-)
+from earmark_manifests.readers import read_parquet
+from earmark_manifests.tables import jsonl_writer, read_model, write_model, write_parquet
 from earmark_recipes.dish_bench import RECIPE
 from earmark_recipes.dish_bench.build.builder import BUILDER
 from earmark_recipes.dish_bench.build.keywords import Script, keyword_counts, keyword_queries
@@ -56,7 +51,7 @@ def extend(settings: Settings, base: Path, root: Path, carry: Carrier = copy_fil
             root, split, scripts, stages, options.quotas_of(split), settings.seed
         )
         parts = (layout.index(split, part) for part in (layout.ARCHIVE, layout.KW_ASR))
-        index = chain.from_iterable(stream_parquet(root / path) for path in parts)
+        index = chain.from_iterable(read_parquet(root / path) for path in parts)
         write_parquet(
             root / layout.index(split), map(rows.IndexRow.model_validate, index), rows.IndexRow
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from earmark_builders.spine.builder import Package
-from earmark_manifests.json_files import write_json
+from earmark_manifests.files import write_json
 from earmark_manifests.tables import jsonl_writer, write_jsonl
 from earmark_recipes.dish_bench.build.clips import SYNTHETIC
 from earmark_recipes.dish_bench.build.items import Result, Task

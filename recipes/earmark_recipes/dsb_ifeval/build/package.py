@@ -7,8 +7,8 @@ from pathlib import Path
 from earmark_builders.spine.builder import Package
 from earmark_manifests.documents import MAX_BYTES
 from earmark_manifests.files import write_text
+from earmark_manifests.readers import read_text
 from earmark_manifests.tables import write_jsonl, write_parquet
-from earmark_manifests.text import read_text
 from earmark_recipes.dsb_ifeval.build.items import Result
 from earmark_recipes.dsb_ifeval.build.specification import selected_spec
 from earmark_recipes.dsb_ifeval.schema import Settings

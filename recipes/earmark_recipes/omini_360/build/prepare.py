@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import soundfile
 
-from earmark_manifests.files import write_bytes
+from earmark_manifests.files import write_bytes, write_json
 from earmark_manifests.hashing import derive_seed
-from earmark_manifests.json_files import write_json
 from earmark_manifests.tables import write_jsonl
 from earmark_manifests.wav import quantise
 from earmark_recipes.omini_360.build.binaural import Samples, mix, spatialise

@@ -13,7 +13,7 @@ from PIL import Image
 from pydantic import ValidationError
 
 from earmark_manifests.hashing import FileDigest, digest_file
-from earmark_manifests.json_files import read_json_lines
+from earmark_manifests.readers import read_json_lines
 from earmark_manifests.tree import path_fault, regular_files
 from earmark_manifests.wav import read_audio
 from earmark_recipes.omini_360.build.items import SourceFile

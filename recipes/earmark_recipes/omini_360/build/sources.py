@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from earmark_manifests.json_files import MAX_JSON_BYTES, read_json
-from earmark_manifests.text import read_text
+from earmark_manifests.readers import read_json, read_text
 from earmark_recipes.omini_360.build.boxes import box_target, wrap
 from earmark_recipes.omini_360.build.source_tree import Place, Tree, by_key, camera_pose, look_up
 from earmark_recipes.omini_360.schema import layout
@@ -209,7 +208,7 @@ class StaticRecords:
             file = self.tree.record_file(name)
             match read_json(file):
                 case [first, *_]:
-                    line = read_text(file, MAX_JSON_BYTES).partition("{")[0].count("\n") + 1
+                    line = read_text(file).partition("{")[0].count("\n") + 1
                     return self.tree.parse(first, Extent, Place(file, line))
             raise InputError("expected a list of one or more annotations", file, 1)
         except InputError as error:
