@@ -24,6 +24,7 @@ BLOCK_SAMPLES = 1 << 19
 MAX_RATE_HZ = 10_000_000
 _MAX_AMPLITUDE = 1e12  # float files may hold integer values; past this, squares overflow
 _UNKNOWN_FRAMES = 2**63 - 1
+_SYSTEM_ERROR = 2  # libsndfile's SF_ERR_SYSTEM
 _CELLS_A_BATCH = 8
 _AGAIN = "download or export it again"
 
@@ -228,6 +229,8 @@ class Audio(AbstractContextManager["Audio"]):
             with self._quiet:
                 block: Samples = self._sound.read(frames, dtype="float32", always_2d=True)
         except soundfile.LibsndfileError as error:
+            if error.code == _SYSTEM_ERROR:
+                raise UnreadableAudioError("cannot be read: the file system failed") from error
             stated = self.stated_frames
             of = f" within the {stated / self.rate_hz:,.2f} s that it states" if stated else ""
             cause = error.error_string.removeprefix("Error : ").rstrip(".")
