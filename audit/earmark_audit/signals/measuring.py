@@ -4,7 +4,14 @@ import json
 import multiprocessing
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field, fields
 from functools import cache
@@ -12,7 +19,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import loky
+import loky  # type: ignore[import-untyped, unused-ignore]
 import numpy as np
 import soundfile
 from blake3 import blake3
@@ -98,7 +105,9 @@ def _order(source: Source) -> tuple[object, ...]:
 def _groups(sources: Iterable[Source]) -> list[list[Source]]:
     """Group what is best read in one go: the cells of one row group, and otherwise one source."""
     ordered = sorted(set(sources), key=_order)
-    runs = groupby(ordered, lambda source: (source.path, source.cell[:2]) if source.cell else source)
+    runs = groupby(
+        ordered, lambda source: (source.path, source.cell[:2]) if source.cell else source
+    )
     return [list(run) for _, run in runs]
 
 
@@ -216,6 +225,8 @@ def _measure_one(root: Path, source: Source, cells: Cells) -> _Result:
                 return _listen(audio, digest)
     except AudioError as error:
         return Measurement(digest, error.reason, isinstance(error, UnsupportedAudioError)), b""
+    except Exception as error:  # One odd file in a million must not cost the hours before it.
+        return Measurement(digest, f"could not be measured ({error!r}); report this", True), b""
 
 
 def _listen(audio: Audio, digest: str) -> _Result:

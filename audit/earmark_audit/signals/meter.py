@@ -27,7 +27,7 @@ _LOUDER_EDGE_DB, _QUIETER_EDGE_DB = -15.0, -45.0  # against the active level
 
 _FFT_SIZE, _BANDS, _SPECTRA_A_BLOCK = 512, 128, 32
 _MIN_BANDWIDTH_HZ = 1500
-_CLIFF_DB = 22.0
+_CLIFF_DB = 28.0
 
 _DEAD = 1e-6  # of the power of the loudest channel
 _SAME = 0.9999
@@ -42,7 +42,7 @@ class Measurement:
     fault: str | None = None
     """Why it could not be decoded to its end. Nothing below `channels` is then measured."""
     unsupported: bool = False
-    """The fault is Earmark's: it lacks the codec."""
+    """The fault is Earmark's, such as a codec that it lacks."""
     container: str = ""
     encoding: str = ""
     rate_hz: int = 0
@@ -57,7 +57,7 @@ class Measurement:
     full_scale_samples: int = 0
     clipped_samples: int = 0
     clipped_at_s: float | None = None
-    """Where the longest clipped run is."""
+    """Where the clipping can be heard."""
     bandwidth_hz: float | None = None
     silence_share: float = 0.0
     dropout_count: int = 0
@@ -108,26 +108,25 @@ def _runs(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     return edges[::2], edges[1::2]
 
 
-def clipped_runs(wave: Samples, ceiling: float) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Return the starts and lengths of flat runs at a ceiling, or at a negative floor.
+def clipping(wave: Samples, ceiling: float) -> tuple[int, int]:
+    """Return how many samples are clipped at a ceiling or floor, and the longest run's start.
 
-    A run must meet the wave at a corner, which the top of a slow or coarsely rounded wave does not.
+    None are, unless three in a row meet the wave at a corner. The top of a slow or coarsely
+    rounded wave is flat too, but has no corner.
 
-    >>> wave = np.array([0, 0.2, 0.49, 0.5, 0.5, 0.5, 0.5, 0.4, 0.1], np.float32)
-    >>> [found.tolist() for found in clipped_runs(wave, 0.5)]
-    [[3], [4]]
+    >>> clipping(np.array([0.5, 0, 0.2, 0.49, 0.5, 0.5, 0.5, 0.4, 0.1], np.float32), 0.5)
+    (4, 4)
     """
     inner = ceiling * (1 - _CEILING_WIDTH)
     flat = wave >= inner if ceiling > 0 else wave <= inner
-    if np.count_nonzero(flat) < _MIN_RUN:
-        return np.empty(0, np.intp), np.empty(0, np.intp)
+    if (count := int(np.count_nonzero(flat))) < _MIN_RUN:
+        return 0, 0
     starts, ends = _runs(flat)
     fall = np.abs(ceiling - wave.take([starts - 1, ends, starts - 2, ends + 1], mode="clip"))
-    width = abs(ceiling) * _CEILING_WIDTH
     # The nearest value below the ceiling bounds the step to which the samples were rounded.
-    step = fall[fall > width].min(initial=np.inf)
-    keep = (ends - starts >= _MIN_RUN) & (fall[2:].max(axis=0) > _CORNER * step)
-    return starts[keep], (ends - starts)[keep]
+    step = fall[fall > abs(ceiling) * _CEILING_WIDTH].min(initial=np.inf)
+    lengths = np.where(fall[2:].max(axis=0) > _CORNER * step, ends - starts, 0)
+    return (count, int(starts[lengths.argmax()])) if lengths.max() >= _MIN_RUN else (0, 0)
 
 
 @cache
@@ -190,7 +189,7 @@ class _Silences:
 
     def feed(self, waves: Samples, at: int) -> None:
         length, width = waves.shape[1], len(self._edge)
-        starts, ends = _runs(waves[0] == 0 if len(waves) == 1 else ~waves.any(axis=0))
+        starts, ends = _runs(np.logical_and.reduce(waves == 0))
         keep = (ends - starts >= self._shortest) | (starts == 0) | (ends == length)
         starts, ends = starts[keep], ends[keep]
         if self._open and not (len(starts) and starts[0] == 0):
@@ -235,7 +234,7 @@ class Meter:
         self._rate_hz, self._channels, self._encoding = rate_hz, channels, encoding
         self._frames = self._full_scale = self._clipped = 0
         self._peak = 0.0
-        self._longest_run = (0, 0)  # its length and start
+        self._worst_clipping = (0, 0)  # how many samples, and where
         self._origin: Samples | None = None
         self._sums = np.zeros(channels)
         self._products = np.zeros((channels, channels))
@@ -276,16 +275,15 @@ class Meter:
             over = np.abs(wave) >= _FULL_SCALE
             self._full_scale += (count := int(np.count_nonzero(over)))
             if self._encoding in LOSSY:  # A codec ripples the flat tops, and overshoots them.
-                self._clipped += count
-                self._longest_run = max(self._longest_run, (count, self._frames + int(over.argmax())))
+                self._add_clipping(count, int(over.argmax()))
                 return
         for ceiling in (max(top, 0), min(bottom, 0)):
             if abs(ceiling) > peak / 4:
-                starts, lengths = clipped_runs(wave, ceiling)
-                if len(starts):
-                    self._clipped += int(lengths.sum())
-                    longest = int(lengths.max()), self._frames + int(starts[lengths.argmax()])
-                    self._longest_run = max(self._longest_run, longest)
+                self._add_clipping(*clipping(wave, ceiling))
+
+    def _add_clipping(self, count: int, at: int) -> None:
+        self._clipped += count
+        self._worst_clipping = max(self._worst_clipping, (count, self._frames + at))
 
     def _feed_spectrum(self, waves: Samples, powers: Samples, size: int) -> None:
         """Add the spectra of a few frames: the loudest of each stretch of the block."""
@@ -297,8 +295,8 @@ class Meter:
         loudest = padded.reshape(-1, stretch).argmax(axis=1) + np.arange(0, len(powers), stretch)
         starts = np.clip(loudest * size + (size - _FFT_SIZE) // 2, 0, waves.shape[1] - _FFT_SIZE)
         frames = waves[:, starts[:, None] + np.arange(_FFT_SIZE)].reshape(-1, _FFT_SIZE)
-        parts = np.fft.rfft(frames * _window()).view(np.float32)[:, :_FFT_SIZE]
-        self._spectrum += np.einsum("ij,ij->j", parts, parts).reshape(_BANDS, -1).sum(axis=1)
+        bins = np.abs(np.fft.rfft(frames * _window())[:, :-1])
+        self._spectrum += np.einsum("ij,ij->j", bins, bins).reshape(_BANDS, -1).sum(axis=1)
 
     def result(self, digest: str, container: str) -> Measurement:
         """Finish, after at least one block."""
@@ -326,7 +324,7 @@ class Meter:
             dc_offset=round(float(means[np.abs(means).argmax()]), 6),
             full_scale_samples=self._full_scale,
             clipped_samples=self._clipped,
-            clipped_at_s=self._longest_run[1] / rate_hz if self._clipped else None,
+            clipped_at_s=self._worst_clipping[1] / rate_hz if self._clipped else None,
             bandwidth_hz=bandwidth(self._spectrum, rate_hz) if has_spectrum else None,
             silence_share=self._silences.share(frames),
             dropout_count=len(dropouts),
@@ -348,7 +346,8 @@ def _channel_faults(covariance: NDArray[np.float64]) -> tuple[tuple[int, ...], P
     alive = powers > _DEAD * powers.max()
     scale = np.sqrt(np.where(alive, powers, np.inf))
     correlation = np.tril(covariance / np.outer(scale, scale), -1)
-    copied, inverted = [], []
+    copied: list[tuple[int, int]] = []
+    inverted: list[tuple[int, int]] = []
     for channel, row in enumerate(correlation):
         for other in (np.abs(row) > _SAME).nonzero()[0][:1]:
             (copied if row[other] > 0 else inverted).append((channel + 1, int(other) + 1))

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 from blake3 import blake3
+from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from earmark_manifests.files import write_bytes
@@ -122,12 +123,12 @@ class Store(AbstractContextManager["Store"]):
         self.commit()
 
 
-def _read_index(pack: Path) -> np.ndarray:
+def _read_index(pack: Path) -> NDArray[np.void]:
     with suppress(OSError, struct.error, ValueError), pack.open("rb") as file:
         end = file.seek(-_COUNT.size, os.SEEK_END)
         size = _COUNT.unpack(file.read(_COUNT.size))[0] * _ENTRY.itemsize
         if size <= end:
             file.seek(end - size)
             index = np.frombuffer(file.read(size), _ENTRY)
-            return index[index["offset"].astype(np.int64) + index["size"] <= end - size]
+            return index.compress(index["offset"].astype(np.int64) + index["size"] <= end - size)
     return np.empty(0, _ENTRY)
