@@ -16,10 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special, stats
 
-from earmark_recipes.dish_bench.score.bootstrap import Floats
-from earmark_recipes.dish_bench.score.console import InputError, run_command
-from earmark_recipes.dish_bench.score.snapshot import BASE, EXTENSION, Snapshot
-from earmark_recipes.dish_bench.score.words import words
+from earmark_recipes.dish_bench.score.measures import Floats, words
+from earmark_recipes.dish_bench.score.questions import BASE, EXTENSION, Snapshot
+from earmark_schemas.errors import InputError
+from earmark_scoring.console import run_command
 
 FOLDS = 5
 RESAMPLES = 1000
@@ -54,10 +54,10 @@ def read_queries(snapshot: Snapshot) -> list[Query]:
     scenes = {row.text("scene_id"): row for row in snapshot.table(BASE, "public", "scenes")}
     quoted = defaultdict(set)
     for row in snapshot.table(BASE, "public", "inputs"):
-        if row.row("query").get("transcript"):
-            quoted[row.text("scene_id")].add(row.row("query").text("transcript"))
+        if row.child("query").get("transcript"):
+            quoted[row.text("scene_id")].add(row.child("query").text("transcript"))
     rows = {r.text("query_group_id"): r for r in snapshot.table(EXTENSION, "public", "inputs")}
-    keywords = {group: words(row.row("query").text("wake_phrase")) for group, row in rows.items()}
+    keywords = {group: words(row.child("query").text("wake_phrase")) for group, row in rows.items()}
     uses, places, queries = Counter(map(tuple, keywords.values())), Counter[str](), []
     siblings = Counter(row.text("scene_id") for row in rows.values())
     for group, row in rows.items():

@@ -1,18 +1,35 @@
 """Rebuild, audit and score audio benchmark datasets."""
 
+from typing import TYPE_CHECKING
+
 from earmark.api.auditing import audit, report
 from earmark.api.building import build, export, extend_kw_asr, reproduce
 from earmark.api.publishing import publish
-from earmark.api.scoring import score
+from earmark.api.scoring import evaluate, score
 from earmark.api.verifying import diff, seal, verify
 from earmark_schemas.errors import EarmarkError, InputError
+
+if TYPE_CHECKING:
+    from earmark_scoring.score import Score
+else:
+
+    def __getattr__(name):
+        # Imported on first use, since every command would wait for it.
+        if name != "Score":
+            raise AttributeError(f"module 'earmark' has no attribute {name!r}")
+        from earmark_scoring.score import Score
+
+        return Score
+
 
 __all__ = [
     "EarmarkError",
     "InputError",
+    "Score",
     "audit",
     "build",
     "diff",
+    "evaluate",
     "export",
     "extend_kw_asr",
     "publish",

@@ -1,4 +1,1 @@
-"""What the shipped scorers share. They run without Earmark, so each links to these modules.
-
-A release gets the files that the links point to.
-"""
+"""The scoring kit. A release gets a copy, so all but `shipping` need only the standard library."""

@@ -3,28 +3,28 @@
 import argparse
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
-
-class InputError(Exception):
-    """A mistake in a call or a file, told to the user without a traceback."""
-
-
-def printable(text: str) -> str:
-    """Keep text from files and servers from steering the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+from earmark_schemas.errors import EarmarkError, as_message, printable
 
 
 def note(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    """Print progress or a warning."""
+    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
 
 
 def show(text: str) -> None:
+    """Print a result, whatever the terminal's encoding."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(printable(text).encode(encoding, "backslashreplace").decode(encoding))
+    for line in text.split("\n"):
+        print(printable(line).encode(encoding, "backslashreplace").decode(encoding))
 
 
-def first_few(names: Sequence[str]) -> str:
-    return ("first 5: " if len(names) > 5 else "") + ", ".join(names[:5])
+def aligned(rows: Sequence[Sequence[str]], pad: Callable[[str, int], str] = str.rjust) -> str:
+    """Lay out a table whose first column holds labels."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = ("  ".join([label.ljust(first), *map(pad, cells, widths)]) for label, *cells in rows)
+    return "\n".join(line.rstrip() for line in lines)
 
 
 def between(low: int, high: int) -> Callable[[str], int]:
@@ -38,18 +38,30 @@ def between(low: int, high: int) -> Callable[[str], int]:
     return integer
 
 
+def new_parser(name: str, description: str | None, root: Path = Path()) -> argparse.ArgumentParser:
+    """Return a parser that has --root."""
+    parser = argparse.ArgumentParser(name, description=description, allow_abbrev=False)
+    parser.add_argument(
+        "--root", type=Path, default=root, help="the release (default: %(default)s)"
+    )
+    return parser
+
+
 def run_command(
-    parser: argparse.ArgumentParser, argv: list[str], command: Callable[[argparse.Namespace], int]
+    parser: argparse.ArgumentParser,
+    argv: Sequence[str],
+    command: Callable[[argparse.Namespace], int],
 ) -> int:
+    """Return the exit status of a command, and show its failure without a traceback."""
     try:
         options = parser.parse_args(argv)
     except SystemExit as stop:
         return 2 if stop.code else 0
     try:
         return command(options)
-    except (InputError, OSError) as error:
-        note(f"error: {error}")
-        return 2
+    except (EarmarkError, OSError) as error:
+        note(f"error: {as_message(error)}")
+        return as_message(error).exit_status
     except KeyboardInterrupt:
         note("interrupted; run the same command again")
         return 130

@@ -1,70 +1,94 @@
 """Bounded reads, whole-or-nothing writes, digests, and paths that stay inside a folder."""
 
-import codecs
+import csv
 import hashlib
+import json
+import os
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TextIO
+from types import SimpleNamespace
 
-from .console import InputError
+from earmark_manifests.readers import open_bytes
+from earmark_schemas.errors import InputError
 
-Writer = Callable[[TextIO], object]
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+Content = bytes | Iterable[str]
+"""A file's bytes, or its text piece by piece."""
+
+_MAX_HEAD_BYTES = 64 * 2**20
 
 
 def sha256(data: bytes) -> str:
+    """Return the digest in hexadecimal."""
     return hashlib.sha256(data).hexdigest()
 
 
 def sha256_file(path: Path) -> str:
-    digest = hashlib.sha256()
+    """Return the digest in hexadecimal, without holding the file in memory."""
     with path.open("rb") as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
-    try:
-        if not path.is_file():
-            raise InputError(f"{path}: {'is not a file' if path.exists() else 'no such file'}")
-        if path.stat().st_size > max_bytes:
-            raise InputError(f"{path}: is larger than the limit of {max_bytes:,} bytes")
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror})") from error
-    if data.startswith(b"version https://git-lfs"):
-        raise InputError(f"{path}: is a Git LFS pointer; run `git lfs pull`")
-    return data
+    """Read a whole file, unless it is over a limit."""
+    with open_bytes(path, max_bytes) as file:
+        return file.read()
 
 
-def read_text(path: Path, max_bytes: int) -> str:
-    """Return the file's text with "\\n" line ends and no byte order mark."""
-    data = read_bytes(path, max_bytes)
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: is not UTF-8 text; save it as UTF-8") from error
-    if "\0" in text:
-        raise InputError(f"{path}: holds NUL bytes, so it is not UTF-8 text; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def stays_inside(relative: str) -> bool:
+    """Judge the text alone, since the files of a Hub cache are links that lead elsewhere.
+
+    >>> stays_inside("audio/a.wav"), stays_inside("../a.wav"), stays_inside("/a.wav")
+    (True, False, False)
+    """
+    return (
+        relative.isprintable()
+        and not {"\\", ":"} & set(relative)
+        and all(part.strip() not in ("", "..") for part in relative.split("/"))
+    )
 
 
-def write_together(folder: Path, contents: Mapping[str, bytes | Writer]) -> None:
-    """Write files so that the last one exists only beside whole copies of the others."""
+def as_json(value: object) -> bytes:
+    """Return the content of a JSON file."""
+    return (json.dumps(value, indent=2, allow_nan=False) + "\n").encode()
+
+
+def as_csv(
+    header: Sequence[str], rows: Iterable[Iterable[object]], official: bool
+) -> Iterator[str]:
+    """Yield the lines of a table. It travels alone, so each row says if it is unofficial."""
+    line = csv.writer(SimpleNamespace(write=str)).writerow  # returns what `write` returns
+    yield line(header if official else [*header, "note"])
+    for row in rows:
+        yield line(row if official else [*row, "unofficial"])
+
+
+def as_text(cell: object) -> object:
+    """Keep a spreadsheet from running a cell as a formula.
+
+    >>> as_text("=1+1"), as_text("one"), as_text(-1)
+    ("'=1+1", 'one', -1)
+    """
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
+
+
+def write_together(
+    folder: Path,
+    contents: Mapping[str, Content],
+    check: Callable[[Path, Path], None] = lambda old, new: None,
+) -> None:
+    """Write files so that the last one exists only beside whole copies of the others.
+
+    `check` sees each file that is in the way, and its replacement, before any is replaced.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     scratch = {name: folder / f".{secrets.token_hex(8)}.partial" for name in contents}
     try:
         for name, content in contents.items():
             _write(scratch[name], content)
+            if os.path.lexists(folder / name):
+                check(folder / name, scratch[name])
         if len(contents) > 1:
             (folder / list(contents)[-1]).unlink(missing_ok=True)
         for name, path in scratch.items():
@@ -74,19 +98,44 @@ def write_together(folder: Path, contents: Mapping[str, bytes | Writer]) -> None
             path.unlink(missing_ok=True)
 
 
-def _write(path: Path, content: bytes | Writer) -> None:
+def write_results(folder: Path, contents: Mapping[str, Content], predictions: Path) -> None:
+    """Write a score's files. They replace those of an earlier score, and nothing else."""
+
+    def check(old: Path, new: Path) -> None:
+        if old.resolve() == predictions.resolve():
+            raise InputError("the results would replace it; choose another --output", predictions)
+        if not old.is_file() or _form(old, old.suffix) != _form(new, old.suffix):
+            problem = "is in the way, and this scorer did not write it"
+            raise InputError(f"{problem}; move it, or choose another --output", old)
+
+    write_together(folder, contents, check)
+
+
+def _write(path: Path, content: Content) -> None:
     if isinstance(content, bytes):
         path.write_bytes(content)
         return
     # JSON can carry half of a surrogate pair, which UTF-8 cannot.
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        content(file)
+        file.writelines(content)
 
 
-def stays_inside(relative: str) -> bool:
-    """Judge the text alone, since the files of a Hub cache are links that lead elsewhere."""
-    return (
-        relative.isprintable()
-        and not {"\\", ":"} & set(relative)
-        and all(part.strip() not in ("", "..") for part in relative.split("/"))
-    )
+def _form(path: Path, suffix: str) -> object:
+    """Return what all versions of a result file share: its columns, or that it names a release."""
+    with path.open("rb") as file:
+        head = (file.read if suffix == ".json" else file.readline)(_MAX_HEAD_BYTES)
+    if suffix not in (".json", ".jsonl"):
+        return head.rstrip().removesuffix(b",note")
+    try:
+        record = json.loads(head)
+    except (ValueError, RecursionError):
+        return None
+    match record:
+        case {"official": _, "manifest_sha256": _} | {
+            "official": _,
+            "release": {"manifest_sha256": _},
+        }:
+            return "the metrics of any recipe"
+        case dict():
+            return [key for key in record if key != "note"]
+    return None

@@ -92,8 +92,15 @@ def test_its_shipped_code_is_the_projects_own(built, recipe):
     code = json.loads((built(recipe) / "provenance.json").read_text())["code"]
     assert code
     for path in code:
-        own = path.replace("evaluation/", "score/") if "/" in path else f"build/{path}"
-        assert (built(recipe) / path).read_bytes() == (recipe_folder(recipe) / own).read_bytes()
+        if path.startswith("evaluation/_shared/"):
+            package, name = path.split("/", 3)[2:]
+            own = ROOT / package.removeprefix("earmark_") / package / name
+        elif path == "evaluation/launch.py":
+            own = ROOT / "scoring/earmark_scoring/launch.py"
+        else:
+            place = path.replace("evaluation/", "score/") if "/" in path else f"build/{path}"
+            own = recipe_folder(recipe) / place
+        assert (built(recipe) / path).read_bytes() == own.read_bytes()
 
 
 def test_no_path_of_this_machine_enters_it(built, recipe, shared_folder):

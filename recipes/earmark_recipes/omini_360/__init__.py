@@ -11,7 +11,7 @@ RECIPE = Recipe(
     options=f"{__name__}.schema:Options",
     builder=f"{__name__}.build.builder:BUILDER",
     checker=f"{__name__}.check",
-    scorer=f"{__name__}.build.builder:score",
+    scorer=f"{__name__}.score.score:SCORER",
     page=f"{__name__}.page",
     signatures=[
         Signature(

@@ -83,9 +83,7 @@ SAVED_AS = {
     "upper case": str.upper,
     "other column order": reordered,
     "quoted decimal commas": quoted_decimal_commas,
-    "title and blank rows": lambda t: (
-        "Résultats, v2\n,,,,\n".encode("cp1252") + t.encode() + b",,\n"
-    ),
+    "title and blank rows": lambda t: "Résultats, v2\n,,,,\n".encode() + t.encode() + b",,\n",
     "sep line": lambda t: "sep=;\n" + t.replace(",", ";"),
     "spaces and typographic minus": lambda t: t.replace(",", " , ").replace("-", "\u2212"),
     "index and empty columns": lambda t: "".join(f",{line},,\n" for line in t.splitlines()),
@@ -108,6 +106,8 @@ def test_a_spreadsheets_file_scores_as_the_clean_one(evaluate, clean, way):
         ("id,drr_db\nlow_drr_0000,nan\n", "p.csv:2: drr_db is 'nan'"),
         ("id,drr_db\nlow_drr_0000,1e999\n", "p.csv:2: drr_db is '1e999'"),
         ("id;drr_db\nlow_drr_0000;1.234,5\n", "p.csv:2: drr_db is '1.234,5'"),
+        ("id;drr_db\nlow_drr_0000;1,250\n", "p.csv:2: drr_db is '1,250'"),
+        ("Résultats\nid,drr_db\n".encode("cp1252"), "is not UTF-8"),
         ("id,drr_db\nlow_drr_0000,-11,5\n", "p.csv:2: expected 2 cells, got 3"),
         ("id,drr_db,DRR_dB\nlow_drr_0000,1,2\n", "p.csv:1: the column drr_db appears twice"),
         ("name,t60\nlow_drr_0000,1\n", "p.csv:1: found no header"),

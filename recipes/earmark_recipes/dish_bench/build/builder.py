@@ -6,7 +6,6 @@ from pydantic import ConfigDict, Field
 
 from earmark_builders.speech.versions import distributions
 from earmark_builders.spine.builder import Builder, Deferred, Extension, Preparation
-from earmark_builders.spine.shipped import shipped_scorer
 from earmark_manifests.documents import read_document
 from earmark_recipes.dish_bench.build.items import Result, Task
 from earmark_recipes.dish_bench.schema import ROWS, Settings
@@ -14,6 +13,7 @@ from earmark_recipes.dish_bench.schema.options import PoolOptions
 from earmark_schemas.acoustics import AcousticsOptions
 from earmark_schemas.base import Model, UserPath
 from earmark_schemas.speech import SpeechOptions
+from earmark_scoring.shipping import ShippedScorer
 
 UTTERANCES_A_SHARD = 100
 
@@ -50,7 +50,6 @@ def _distributions(settings: RenderSettings) -> set[str]:
 
 
 HERE = Path(__file__).parent
-score = shipped_scorer("earmark_recipes.dish_bench.score.score")
 BUILDER = Builder(
     settings=Settings,
     presets=read_document(HERE / "presets.yaml").value,
@@ -63,7 +62,9 @@ BUILDER = Builder(
     row_types=ROWS,
     card=HERE / "card.md.j2",
     is_rebuild=True,
-    shipped={"evaluation": HERE.with_name("score"), "load_sample.py": HERE / "load_sample.py"},
+    shipped=ShippedScorer(
+        "earmark_recipes.dish_bench.score", {"load_sample.py": HERE / "load_sample.py"}
+    ),
     license="cc-by-4.0",
     shard_size=100,
     render_settings=RenderSettings,

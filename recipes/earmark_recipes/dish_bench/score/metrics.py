@@ -4,18 +4,62 @@ Each is a ratio of two sums over questions. So one table serves the whole task, 
 the paired comparisons and their bootstrap, and none of them can disagree with another.
 """
 
+import math
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .bootstrap import Floats
-from .grading import Grade
-from .questions import CASES, POSITIVE, ROBOT_ONLY
-from .tasks import Kind, Task
+from earmark_scoring.score import ItemScore, Status
+
+from .answers import Answer, Failure, Kind, Task
+from .measures import Floats, Point, angle_deg, match, word_errors, words
+from .questions import CASES, POSITIVE, ROBOT_ONLY, Question
+
+
+class Grade(NamedTuple):
+    question: Question
+    failure: Failure | None
+    guess: Answer
+    """The text, or the point matched to each target; empty after a failure."""
+    errors: tuple[float, ...]
+    """Degrees or metres for each target, infinite after a failure. For text, the word errors."""
+    reference_words: int = 0
+
+    @property
+    def status(self) -> str:
+        return self.failure.value if self.failure else "answered"
+
+
+def grade_answer(question: Question, answer: Answer | Failure) -> Grade:
+    """Compare one answer with its gold."""
+    if isinstance(question.gold, str):
+        return _grade_text(question, question.gold, answer)
+    return _grade_points(question, question.gold, answer)
+
+
+def _grade_text(question: Question, gold: str, answer: Answer | Failure) -> Grade:
+    reference = words(gold)
+    if isinstance(answer, str):
+        errors = word_errors(reference, words(answer))
+        return Grade(question, None, answer, (errors,), len(reference))
+    failure = answer if isinstance(answer, Failure) else Failure.WRONG_FORM
+    return Grade(question, failure, "", (len(reference),), len(reference))
+
+
+def _grade_points(question: Question, gold: tuple[Point, ...], answer: Answer | Failure) -> Grade:
+    # The prompt gives the count. Were spare points allowed, a spray of them would hit every target.
+    if not isinstance(answer, tuple) or len(answer) != len(gold):
+        failure = answer if isinstance(answer, Failure) else Failure.WRONG_COUNT
+        return Grade(question, failure, (), (math.inf,) * len(gold))
+    error = angle_deg if question.task.kind is Kind.DIRECTION else math.dist
+    guesses, errors = zip(*match(gold, answer, error), strict=True)
+    return Grade(question, None, guesses, errors)
+
 
 THRESHOLDS_DEG = (5, 10, 20, 30, 45)
 THRESHOLDS_M = (0.25, 0.5, 1, 1.5, 2)
@@ -24,6 +68,7 @@ FAILED_ANGLE_DEG = 180.0
 # Thresholds are inclusive, and 2.2 - 1.2 is a little over 1 in binary.
 SLACK = 1e-9
 DECIMALS = 9
+_STATUSES: dict[Failure | None, Status] = {None: "scored", Failure.MISSING: "missing"}
 
 Column = tuple[str, NDArray[Any], NDArray[Any]]
 """A metric's name, and what each item adds to its numerator and to its denominator."""
@@ -42,6 +87,7 @@ class Tally:
 
 
 def tally(task: Task, grades: Sequence[Grade]) -> Tally:
+    """Work out what each question adds to each metric."""
     columns = _text_columns(grades) if task.kind is Kind.TEXT else _point_columns(task, grades)
     names, numerators, denominators = zip(*columns, strict=True)
     return Tally(
@@ -101,7 +147,25 @@ def rounded(value: float) -> float:
     return round(float(value), DECIMALS) + 0.0
 
 
+def item_scores(table: Tally) -> Iterator[ItemScore]:
+    """Return a row for each question, in the groups of metrics.csv."""
+    task = table.task.id
+    for row, graded in enumerate(table.grades):
+        question = graded.question
+        slices = [question.setting, f"receivers_{question.receivers}"]
+        slices += [f"sources_{len(graded.errors)}"] if table.task.is_set else []
+        ratios = zip(table.numerators[row].tolist(), table.denominators[row].tolist(), strict=True)
+        yield ItemScore(
+            question.sample_id,
+            question.scene_id,
+            _STATUSES.get(graded.failure, "unparsed"),
+            {name: ratio for name, ratio in zip(table.names, ratios, strict=True) if ratio[1]},
+            [task, *(sys.intern(f"{task}/{name}") for name in slices)],
+        )
+
+
 def task_metrics(table: Tally) -> dict[str, Any]:
+    """Return a task's entry in metrics.json."""
     receivers = table.receivers
     settings = {"edge": receivers == 1, "cloud": receivers > 1}
     result = {

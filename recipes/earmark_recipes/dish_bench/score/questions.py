@@ -1,14 +1,58 @@
 """The questions of a split, each joined to its gold answer and to what it is about."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
-from .answers import Answer, Failure, parse_value
-from .console import InputError, first_few
-from .fields import Row
-from .snapshot import BASE, Snapshot
-from .tasks import TASKS, Kind, Task
-from .words import words
+from earmark_schemas.errors import InputError, first_few
+from earmark_scoring.fields import Fields
+from earmark_scoring.files import stays_inside
+from earmark_scoring.release import MANIFEST, Release
+
+from .answers import TASKS, Answer, Failure, Kind, Task, parse_value
+from .measures import words
+
+RECIPE = "dish-bench"
+BASE = ""
+EXTENSION = "extensions/kw_asr_v1/"
+
+
+class Snapshot:
+    """One split of a release."""
+
+    def __init__(self, root: Path, split: str) -> None:
+        self.root, self.split = root, split
+        if not stays_inside(split) or not (root / self._name(BASE, "public", "inputs")).exists():
+            splits = sorted(path.parent.name for path in root.glob("public/*/inputs.jsonl"))
+            if splits:
+                raise InputError(f"{root}: has no split {split!r}, only {', '.join(splits)}")
+            raise InputError(
+                f"{root}: has no public/{split}/inputs.jsonl; --root must be a DiSH-Bench release"
+            )
+        self.release = Release(root, RECIPE)
+
+    def has(self, part: str, side: str, table: str) -> bool:
+        """A listed file counts, so that half a download cannot pass for a smaller release."""
+        name = self._name(part, side, table)
+        return name in self.release.digests or (self.root / name).exists()
+
+    def parts(self) -> list[str]:
+        """Return the folders that have questions: the base, and KW-ASR if it is there."""
+        return [part for part in (BASE, EXTENSION) if self.has(part, "public", "inputs")]
+
+    def owns(self, path: Path) -> bool:
+        """Say whether writing to a path would replace a file of the release."""
+        place, root = path.parent.resolve() / path.name, self.root.resolve()
+        name = place.relative_to(root).as_posix() if place.is_relative_to(root) else None
+        return name in self.release.digests or name == MANIFEST
+
+    def table(self, part: str, side: str, table: str) -> Iterator[Fields]:
+        """Read a table of the "public" or the "private" side."""
+        return self.release.rows(self._name(part, side, table))
+
+    def _name(self, part: str, side: str, table: str) -> str:
+        return f"{part}{side}/{self.split}/{table}.jsonl"
+
 
 MAX_RECEIVERS = 8
 MAX_TARGETS = 16
@@ -54,14 +98,14 @@ def read_questions(snapshot: Snapshot) -> dict[str, Question]:
     return questions
 
 
-def task_of(row: Row) -> Task:
+def task_of(row: Fields) -> Task:
     task = TASKS.get(row.text("task_id"))
     if task is None:
         raise row.error(f"task_id is none of {', '.join(TASKS)}")
     return task
 
 
-def _read_part(snapshot: Snapshot, part: str) -> Iterator[tuple[Row, Question]]:
+def _read_part(snapshot: Snapshot, part: str) -> Iterator[tuple[Fields, Question]]:
     golds, groups = _read_golds(snapshot, part), _read_groups(snapshot, part)
     owners: dict[str, tuple[str, str]] = {}
     for row in snapshot.table(part, "public", "inputs"):
@@ -72,7 +116,7 @@ def _read_part(snapshot: Snapshot, part: str) -> Iterator[tuple[Row, Question]]:
         group_id = row.text("query_group_id")
         if owners.setdefault(group_id, (task.id, scene)) != (task.id, scene):
             raise row.error(f"the query group {group_id} spans several tasks or scenes")
-        receivers = len(row.items("audio", dict))
+        receivers = len(row.list_of("audio", dict))
         if not 1 <= receivers <= MAX_RECEIVERS:
             raise row.error(f"expected 1 to {MAX_RECEIVERS} audio inputs, got {receivers}")
         if groups is None:
@@ -112,7 +156,7 @@ def _read_golds(snapshot: Snapshot, part: str) -> dict[str, tuple[Task, Answer]]
 def _read_groups(snapshot: Snapshot, part: str) -> dict[str, _Group] | None:
     """Only a release from elsewhere may lack these tables."""
     table = "targets" if part == BASE else "matches"
-    if snapshot.is_foreign and not snapshot.has(part, "private", table):
+    if snapshot.release.is_foreign and not snapshot.has(part, "private", table):
         return None
     groups = {}
     for row in snapshot.table(part, "private", table):
@@ -120,10 +164,10 @@ def _read_groups(snapshot: Snapshot, part: str) -> dict[str, _Group] | None:
         if case not in CASES:
             raise row.error(f"case is none of {', '.join(CASES)}")
         if part == BASE:
-            group = _Group(case, tuple(row.items("source_ids", str)), ())
+            group = _Group(case, tuple(row.list_of("source_ids", str)), ())
         else:
             humans = row.get("human_utterances")
             sources = tuple(humans) if isinstance(humans, dict) else ()
-            group = _Group(case, sources, tuple(row.items("inaudible_view_ids", str)))
+            group = _Group(case, sources, tuple(row.list_of("inaudible_view_ids", str)))
         groups[row.text("query_group_id")] = group
     return groups

@@ -1,26 +1,23 @@
-"""The files that a scoring run leaves."""
+"""The files that a scoring run leaves, and the tables that it prints."""
 
-import csv
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, fields
-from itertools import chain
-from pathlib import Path
 from typing import Any
 
-from .answers import Answer, Failure
-from .bootstrap import CONFIDENCE
-from .files import Writer, write_together
-from .grading import Grade
-from .paired import Comparison
+from earmark_scoring.console import aligned
+from earmark_scoring.files import Content, as_csv, as_json, as_text
+from earmark_scoring.release import Identity
+
+from .answers import Answer, Failure, Kind
+from .metrics import Grade
+from .paired import CONFIDENCE, Comparison
 from .predictions import Submission
-from .snapshot import Identity
-from .tasks import Kind
 
 FORMAT_VERSION = 1
-OUTPUTS = ("targets.csv", "paired.csv", "metrics.csv", "reconciliation.json", "metrics.json")
+TITLE = "DiSH-Bench"
 
 _UNITS = {Kind.DIRECTION: "deg", Kind.POSITION: "m", Kind.RANGE: "m", Kind.TEXT: "words"}
 _TARGET_COLUMNS = (
@@ -29,12 +26,14 @@ _TARGET_COLUMNS = (
 )
 _METRIC_COLUMNS = ("task_id", "slice", "questions", "metric", "value", "numerator", "denominator")
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
-_FORMULA_STARTS = frozenset("=+-@\t\r\n")
 
 
 @dataclass(frozen=True)
 class Report:
+    """All that a scoring run found."""
+
     release: Identity
+    split: str
     prediction_format: str
     seed: int
     resamples: int
@@ -44,7 +43,7 @@ class Report:
     paired: Sequence[Comparison]
 
 
-def slices(task: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _slices(task: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     yield "overall", task["overall"]
     yield from task["by_setting"].items()
     for key in ("receivers", "sources"):
@@ -52,7 +51,7 @@ def slices(task: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
             yield f"{key}_{count}", part
 
 
-def counts(report: Report) -> dict[str, Any]:
+def _counts(report: Report) -> dict[str, Any]:
     """Every question has one status, and every row of the submission one fate."""
     status, submission = Counter(grade.status for grade in report.grades), report.submission
     names = ["answered", *(failure.value for failure in Failure)]
@@ -69,12 +68,16 @@ def counts(report: Report) -> dict[str, Any]:
     }
 
 
-def write_report(folder: Path, report: Report) -> None:
-    release, totals = asdict(report.release), counts(report)
+def report_files(report: Report) -> dict[str, Content]:
+    """Return the tables and records of the output folder."""
+    identity = asdict(report.release)
+    del identity["recipe"]
+    release, totals = {"name": TITLE, "split": report.split, **identity}, _counts(report)
+    official = report.release.unofficial_because is None
     metrics = {
         "format_version": FORMAT_VERSION,
         "release": release,
-        "official": report.release.unofficial_because is None,
+        "official": official,
         "complete": totals["questions"][Failure.MISSING.value] == 0,
         "prediction_format": report.prediction_format,
         "reconciliation": totals,
@@ -82,32 +85,15 @@ def write_report(folder: Path, report: Report) -> None:
         "bootstrap": {"seed": report.seed, "resamples": report.resamples, "level": CONFIDENCE},
         "paired": [asdict(comparison) for comparison in report.paired],
     }
-    tables: list[tuple[Sequence[str], Iterable[Sequence[object]]]] = [
-        (_TARGET_COLUMNS, (row for grade in report.grades for row in _target_rows(grade))),
-        ([f.name for f in fields(Comparison)], map(astuple, report.paired)),
-        (_METRIC_COLUMNS, _metric_rows(report)),
-    ]
-    writers = (
-        *(_csv(*table, official=not report.release.unofficial_because) for table in tables),
-        _json({"release": release, **totals, **_exceptions(report)}),
-        _json(metrics),
-    )
-    write_together(folder, dict(zip(OUTPUTS, writers, strict=True)))
-
-
-def _json(value: object) -> Writer:
-    return lambda file: file.write(json.dumps(value, indent=2, allow_nan=False) + "\n")
-
-
-def _csv(header: Sequence[str], rows: Iterable[Sequence[object]], official: bool) -> Writer:
-    if not official:  # a table travels without metrics.json
-        header, rows = [*header, "note"], ([*row, "unofficial"] for row in rows)
-    return lambda file: csv.writer(file).writerows(chain([header], rows))
-
-
-def _as_text(text: str) -> str:
-    """Keep a spreadsheet from running a cell as a formula."""
-    return f"'{text}" if text[:1] in _FORMULA_STARTS else text
+    targets = (row for grade in report.grades for row in _target_rows(grade))
+    paired_columns = [field.name for field in fields(Comparison)]
+    return {
+        "targets.csv": as_csv(_TARGET_COLUMNS, targets, official),
+        "paired.csv": as_csv(paired_columns, map(astuple, report.paired), official),
+        "metrics.csv": as_csv(_METRIC_COLUMNS, _metric_rows(report), official),
+        "reconciliation.json": as_json({"release": release, **totals, **_exceptions(report)}),
+        "metrics.json": as_json(metrics),
+    }
 
 
 def _exceptions(report: Report) -> dict[str, object]:
@@ -124,7 +110,7 @@ def _exceptions(report: Report) -> dict[str, object]:
 
 def _metric_rows(report: Report) -> Iterator[Sequence[object]]:
     for task_id, task in report.tasks.items():
-        for name, part in slices(task):
+        for name, part in _slices(task):
             for metric, figure in part["metrics"].items():
                 yield task_id, name, part["questions"], metric, *figure.values()
 
@@ -144,19 +130,66 @@ def _target_rows(grade: Grade) -> Iterator[Sequence[object]]:
         sources = (" ".join(sources),) * len(grade.errors)
     for target, error in enumerate(grade.errors):
         yield (
-            _as_text(question.sample_id),
+            as_text(question.sample_id),
             question.task.id,
-            _as_text(question.scene_id),
-            _as_text(question.query_group_id),
+            as_text(question.scene_id),
+            as_text(question.query_group_id),
             question.setting,
             question.receivers,
             question.case,
             grade.status,
             target,
-            _as_text(sources[target]),
+            as_text(sources[target]),
             _shown(question.gold, target),
             None if grade.failure else _shown(grade.guess, target),
             round(error, 6) if error < math.inf else None,
             _UNITS[question.task.kind],
             grade.reference_words if is_text else None,
         )
+
+
+_HEADLINES = ("mean_error_deg", "accuracy_1m", "wer")
+
+
+def summary(report: Report) -> str:
+    """Return the tables for the terminal."""
+    questions = _counts(report)["questions"]
+    lines = [report.release.heading(f"{TITLE}, split {report.split}")]
+    total = questions.pop("total")
+    statuses = ", ".join(f"{count:,} {name}" for name, count in questions.items() if count)
+    lines.append(f"{total:,} questions: {statuses}")
+    for task_id, task in report.tasks.items():
+        lines += ["", aligned(list(_task_rows(task_id, task)))]
+    if rows := list(_paired_rows(report)):
+        header = ["Paired", "metric", "groups", "edge", "cloud", "difference"]
+        lines += ["", aligned([[*header, f"{CONFIDENCE:.0%} interval"], *rows])]
+    return "\n".join(lines)
+
+
+def _figure(metric: str, value: float | None, sign: str = "") -> str:
+    if value is None:
+        return "-"
+    return f"{value:{sign}.3f}" if metric.startswith("mean_") else f"{value:{sign}.2%}"
+
+
+def _task_rows(task_id: str, task: dict[str, Any]) -> Iterator[list[str]]:
+    parts = {name: part for name, part in _slices(task) if not name.startswith("sources_")}
+    yield [task_id, *(name.replace("receivers_", "inputs=") for name in parts)]
+    yield ["  questions", *(f"{part['questions']:,}" for part in parts.values())]
+    cases = task["overall"].get("cases", {})
+    for metric in task["overall"]["metrics"]:
+        case = cases.get(metric.removeprefix("empty_accuracy_"))
+        label = f"{metric} ({case['query_groups']:,} groups)" if case else metric
+        values = (part["metrics"][metric]["value"] for part in parts.values())
+        yield [f"  {label}", *(_figure(metric, value) for value in values)]
+
+
+def _paired_rows(report: Report) -> Iterator[list[str]]:
+    for row in report.paired:
+        if row.comparison == "edge_to_cloud" and row.metric in _HEADLINES:
+            sides = (_figure(row.metric, value) for value in (row.fewer, row.more))
+            gain, low, high = (
+                _figure(row.metric, value, "+") for value in (row.difference, row.low, row.high)
+            )
+            interval = "-" if row.low is None else f"{low} to {high}"
+            yield [f"  {row.task_id}", row.metric, f"{row.query_groups:,}", *sides, gain, interval]

@@ -10,26 +10,21 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from .answers import Failure
-from .console import InputError, between, first_few, note, run_command, show
-from .grading import Grade, grade
-from .metrics import tally, task_metrics
+from earmark_schemas.errors import first_few
+from earmark_scoring.console import between, note
+from earmark_scoring.score import ItemScore, Score
+from earmark_scoring.scorer import Job, Scorer
+
+from .answers import TASKS, Failure, select_tasks
+from .metrics import Grade, grade_answer, item_scores, tally, task_metrics
 from .paired import compare_receivers
 from .predictions import NATIVE, RAW, Submission, read_submission
-from .questions import read_questions
-from .report import OUTPUTS, Report, write_report
-from .snapshot import Snapshot
-from .summary import summary
-from .tasks import TASKS, select_tasks
+from .questions import RECIPE, Snapshot, read_questions
+from .report import Report, report_files, summary
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="score.py", description=__doc__, allow_abbrev=False)
+def _add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--root", type=Path, default=Path(), help="the release (default: this folder)")
-    add("--predictions", type=Path, required=True, help="JSON Lines of sample_id and raw_text")
-    add("--output", type=Path, required=True, help="the folder for metrics.json and the tables")
-    add("--strict", action="store_true", help="refuse an incomplete submission (status 1)")
     add("--split", type=str.lower, default="test", help="default: test")
     add(
         "--tasks",
@@ -47,19 +42,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--seed", type=between(0, 2**32 - 1), default=0, help="of the bootstrap (default: 0)")
     add("--resamples", type=between(100, 100_000), default=2000, metavar="N", help="default: 2000")
-    return parser
 
 
-def _check_output(options: argparse.Namespace) -> None:
-    if options.output.exists() and not options.output.is_dir():
-        raise InputError(f"{options.output}: --output must be a folder")
-    if options.predictions.resolve() in [(options.output / name).resolve() for name in OUTPUTS]:
-        raise InputError(f"{options.predictions}: would be overwritten; choose another --output")
-
-
-def _faults(
-    path: Path, snapshot: Snapshot, submission: Submission, grades: Sequence[Grade]
-) -> list[str]:
+def _faults(path: Path, submission: Submission, grades: Sequence[Grade]) -> list[str]:
     """What --strict refuses. An unreadable answer is the model's failure, and is scored as one."""
     faults = []
     if missing := [g.question.sample_id for g in grades if g.failure is Failure.MISSING]:
@@ -72,13 +57,11 @@ def _faults(
             f"{path}:{unknown[0][0]}: {len(unknown):,} row(s) answer no question of this split "
             f"({first_few([name for _, name in unknown])}); correct or remove them"
         )
-    if snapshot.changed:
-        faults.append(f"files differ from the release's manifest ({first_few(snapshot.changed)})")
     return faults
 
 
-def _score(options: argparse.Namespace) -> int:
-    _check_output(options)
+def _grade(job: Job) -> Score:
+    options = job.options
     snapshot = Snapshot(options.root, options.split)
     questions = read_questions(snapshot)
     tasks = select_tasks(options.tasks or ["all"], {q.task.id for q in questions.values()})
@@ -89,25 +72,22 @@ def _score(options: argparse.Namespace) -> int:
     for question in questions.values():
         if question.task.id in by_task:
             answer = submission.answers.get(question.sample_id, Failure.MISSING)
-            by_task[question.task.id].append(grade(question, answer))
+            by_task[question.task.id].append(grade_answer(question, answer))
     grades = [each for graded in by_task.values() for each in graded]
 
-    faults = _faults(options.predictions, snapshot, submission, grades)
-    for fault in faults:
-        note(f"warning: {fault}")
-    if faults and options.strict:
-        note("refused by --strict; no score was written")
-        return 1
+    job.check([*_faults(job.predictions, submission, grades), *snapshot.release.faults()])
     if unread := sum(g.failure not in (None, Failure.MISSING) for g in grades):
         note(f"warning: {unread:,} responses are unreadable, and fail; see reconciliation.json")
 
-    metrics, paired = {}, []
+    metrics, paired, items = {}, [], list[ItemScore]()
     for task in tasks:
         table = tally(task, by_task[task.id])
         metrics[task.id] = task_metrics(table)
+        items += item_scores(table)
         paired += compare_receivers(table, options.seed, options.resamples)
     report = Report(
-        release=snapshot.identity(),
+        release=snapshot.release.identity(),
+        split=options.split,
         prediction_format=options.prediction_format,
         seed=options.seed,
         resamples=options.resamples,
@@ -116,14 +96,16 @@ def _score(options: argparse.Namespace) -> int:
         tasks=metrics,
         paired=paired,
     )
-    write_report(options.output, report)
-    show(summary(report))
-    return 0
+    return Score(report.release, items, summary(report), report_files(report))
 
 
-def main(argv: Sequence[str]) -> int:
-    """Return 0 if all went well, 1 if --strict refused, 2 for a wrong call or unreadable input."""
-    return run_command(_parser(), list(argv), _score)
+def _upstream(root: Path, predictions: Path, output: Path) -> list[str]:
+    flags = [f"--root={root}", f"--predictions={predictions}", f"--output={output}"]
+    return ["evaluation/score.py", *flags]
+
+
+SCORER = Scorer(RECIPE, _grade, "JSON Lines of sample_id and raw_text", _add_options, _upstream)
+main = SCORER.main
 
 
 if __name__ == "__main__":

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from earmark_builders.speech.versions import distributions
 from earmark_builders.spine.builder import Builder, Deferred
-from earmark_builders.spine.shipped import shipped_scorer
 from earmark_manifests.documents import read_document
 from earmark_recipes.dsb_ifeval.build.items import Result, Task
 from earmark_recipes.dsb_ifeval.schema import ROWS, Settings
 from earmark_schemas.base import Model
 from earmark_schemas.speech import SpeechOptions
+from earmark_scoring.shipping import ShippedScorer
 
 
 class RenderSettings(Model):
@@ -17,7 +17,6 @@ class RenderSettings(Model):
 
 
 HERE = Path(__file__).parent
-score = shipped_scorer("earmark_recipes.dsb_ifeval.score.score")
 BUILDER = Builder(
     settings=Settings,
     presets=read_document(HERE / "presets.yaml").value,
@@ -30,7 +29,7 @@ BUILDER = Builder(
     row_types=ROWS,
     card=HERE / "card.md.j2",
     is_rebuild=True,
-    shipped={"evaluation": HERE.with_name("score")},
+    shipped=ShippedScorer("earmark_recipes.dsb_ifeval.score"),
     license="cc-by-4.0",
     shard_size=12,  # each job spends seconds on loading its voices
     render_settings=RenderSettings,

@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+from earmark_schemas.errors import InputError
+
 from .audio import Samples
-from .console import InputError
 
 
 @runtime_checkable

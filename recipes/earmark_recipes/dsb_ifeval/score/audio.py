@@ -8,8 +8,8 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from .console import InputError
-from .files import read_bytes
+from earmark_schemas.errors import InputError
+from earmark_scoring.files import read_bytes
 
 Samples = NDArray[np.float32]
 

@@ -1,14 +1,18 @@
-"""One row of data/manifest.jsonl, checked and typed."""
+"""The cases of a release: the rows of data/manifest.jsonl, checked and typed."""
 
+import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from pathlib import Path
 
-from .audio import MAX_RECORDING_S
-from .console import InputError
-from .fields import Fields, as_number
-from .files import stays_inside
-from .spans import Span
+from earmark_schemas.errors import InputError
+from earmark_scoring.fields import Fields, as_number, read_rows
+from earmark_scoring.files import read_bytes, sha256, stays_inside
+from earmark_scoring.release import Release
+
+from .audio import MAX_BYTES, MAX_RECORDING_S
+from .detectors import Span
 from .tokens import tokenize
 
 LEVELS = ("L0", "L1", "L2", "L3", "L4a", "L4b")
@@ -185,4 +189,46 @@ def parse_case(row: Fields) -> Case:
         barge_in_after_s=_barge_in_after_s(row, action),
         utterances=_utterances(row),
         readback_target=target,
+    )
+
+
+RECIPE = "dsb-ifeval"
+ROWS = "data/manifest.jsonl"
+
+
+class Benchmark(Release):
+    """A release of DSB-IFEval, and its cases."""
+
+    def __init__(self, root: Path) -> None:
+        if not (root / ROWS).exists():
+            raise InputError(f"{root}: has no {ROWS}; --root must be a DSB-IFEval release")
+        super().__init__(root, RECIPE)
+        self.cases = _read_cases(self.file(ROWS))
+
+    def has_audio(self, case: Case) -> bool:
+        """Say whether a case's audio was downloaded. Scoring can do without it."""
+        return all((self.root / turn.audio).exists() for turn in case.turns)
+
+    def input_sha256(self, case: Case) -> str:
+        """A digest of what the agent is given. Rebuilds reuse ids, so an id does not say."""
+        files = [sha256(read_bytes(self.root / turn.audio, MAX_BYTES)) for turn in case.turns]
+        return sha256(json.dumps([case.instruction, case.barge_in_after_s, *files]).encode())
+
+
+def _read_cases(path: Path) -> tuple[Case, ...]:
+    cases: list[Case] = []
+    seen: dict[object, str] = {}
+    for row in read_rows(path):
+        case = parse_case(row)
+        keys = {"id": case.id.casefold(), "interaction and level": (case.interaction, case.level)}
+        for name, key in keys.items():
+            if seen.setdefault(key, row.where) != row.where:
+                raise InputError(f"{row.where}: repeats the {name} of {seen[key]}")
+        cases.append(case)
+    if not cases:
+        raise InputError(f"{path}: holds no cases")
+    # Where rows name no persona, the role's instruction at L2 is that persona.
+    personas = {case.role_id: case.instruction for case in cases if case.level == "L2"}
+    return tuple(
+        replace(case, persona=case.persona or personas.get(case.role_id)) for case in cases
     )

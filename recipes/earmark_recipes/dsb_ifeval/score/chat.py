@@ -13,9 +13,9 @@ from http.client import HTTPException, HTTPResponse
 from pathlib import Path
 from typing import TypeVar
 
-from .console import InputError
-from .fields import Fields, as_number, read_object
-from .files import sha256, write_together
+from earmark_schemas.errors import InputError
+from earmark_scoring.fields import Fields, as_number, read_object
+from earmark_scoring.files import sha256, write_together
 
 Answer = TypeVar("Answer")
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .cases import LEVELS, Action
-from .results import Result
+from .verifiers import Result
 
 PAPER_ACTIONS = (Action.LISTEN, Action.TAKE_TURN, Action.YIELD, Action.READBACK)
 DIFFERENCES = {

@@ -13,16 +13,15 @@ from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
+from earmark_schemas.errors import InputError, first_few
+from earmark_scoring.console import between, new_parser, note, run_command, show
+from earmark_scoring.fields import fold
+from earmark_scoring.files import sha256
+
 from .agents import BASELINES, load_agent
-from .cases import Case
-from .command import CommandRunner
-from .console import InputError, between, first_few, note, run_command, show
-from .fields import fold
-from .files import sha256
-from .release import Release, load_release
+from .cases import Benchmark, Case
+from .runners import AgentError, CommandRunner, StreamingRunner
 from .runs import Run, RunFolder, write_run
-from .stimulus import AgentError
-from .streaming import StreamingRunner
 
 Runner = Callable[[Path, Case], Run]
 
@@ -31,9 +30,8 @@ FILTERS = {"level": "level", "role": "role_id", "action": "action", "ids": "id"}
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="run.py", description=__doc__, allow_abbrev=False)
+    parser = new_parser("run.py", __doc__)
     add = parser.add_argument
-    add("--root", type=Path, default=Path(), help="the release (default: this folder)")
     add("--output", type=Path, required=True, metavar="RUNS", help="finished runs there are kept")
     either = parser.add_mutually_exclusive_group(required=True).add_argument
     either("--agent", help=f"{', '.join(BASELINES)} or module:Class")
@@ -60,14 +58,19 @@ def _select(cases: Sequence[Case], options: argparse.Namespace) -> list[Case]:
     return chosen
 
 
-def _unfinished(release: Release, cases: Sequence[Case], folder: Path, name: str) -> list[Case]:
+def _unfinished(release: Benchmark, cases: Sequence[Case], folder: Path, name: str) -> list[Case]:
     """Cases without a sound run. Another agent's runs, or another release's, are left alone."""
     runs = RunFolder(folder, release)
     finished, wanted = set(), {case.id for case in cases}
     for case in release.cases:
         try:
             record = runs.record(case)
-        except InputError:
+        except InputError as error:
+            if case.id in wanted and runs.has(case):
+                raise InputError(
+                    f"{folder}: holds files of {case.id} that may be someone else's ({error}); "
+                    "move them, or choose another --output"
+                ) from error
             continue
         if record.agent != name:
             raise InputError(
@@ -90,14 +93,14 @@ def _unfinished(release: Release, cases: Sequence[Case], folder: Path, name: str
     return [case for case in cases if case.id not in finished]
 
 
-def record_case(release: Release, case: Case, runner: Runner, folder: Path, name: str) -> None:
+def record_case(release: Benchmark, case: Case, runner: Runner, folder: Path, name: str) -> None:
     run = runner(release.root, case)
     record = replace(run.record, agent=name, input_sha256=release.input_sha256(case))
     write_run(folder, case, replace(run, record=record))
 
 
 def _record_all(
-    release: Release, cases: Sequence[Case], runner: Runner, folder: Path, name: str
+    release: Benchmark, cases: Sequence[Case], runner: Runner, folder: Path, name: str
 ) -> int:
     recorded = in_a_row = 0
     for number, case in enumerate(cases, 1):
@@ -116,7 +119,7 @@ def _record_all(
 
 
 def _run(options: argparse.Namespace) -> int:
-    release = load_release(options.root)
+    release = Benchmark(options.root)
     cases = _select(release.cases, options)
     runner: Runner
     with redirect_stdout(sys.stderr):  # What an agent prints is progress, not a result.

@@ -1,18 +1,16 @@
 """The two files of a run: <id>.stereo.wav and <id>.rec.json."""
 
-import json
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from earmark_schemas.errors import InputError
+from earmark_scoring.fields import read_object
+from earmark_scoring.files import as_json, write_together
+
 from .audio import MAX_RECORDING_S, Samples, read_audio, wav_bytes
-from .authorship import names_earmark
-from .cases import Case, parse_window
-from .console import InputError
-from .fields import read_object
-from .files import write_together
-from .release import Release
-from .spans import Span
+from .cases import Benchmark, Case, parse_window
+from .detectors import Span
 
 AUDIO, RECORD = ".stereo.wav", ".rec.json"
 MAX_RECORD_BYTES = 2**20
@@ -67,17 +65,15 @@ def write_run(folder: Path, case: Case, run: Run) -> None:
         "agent": run.record.agent,
         "input_sha256": run.record.input_sha256,
     }
-    contents = {
-        case.id + AUDIO: wav_bytes([run.user, run.agent], run.rate),
-        case.id + RECORD: (json.dumps(record, indent=2) + "\n").encode(),
-    }
-    write_together(folder, contents)
+    # The record comes first: it is what shows that a recording is ours to replace.
+    audio = wav_bytes([run.user, run.agent], run.rate)
+    write_together(folder, {case.id + RECORD: as_json(record), case.id + AUDIO: audio})
 
 
 class RunFolder:
     """The runs in a folder, found whatever the letter case of their names."""
 
-    def __init__(self, folder: Path, release: Release) -> None:
+    def __init__(self, folder: Path, release: Benchmark) -> None:
         if not folder.is_dir():
             raise InputError(f"{folder}: is not a folder of runs")
         self._folder, self._release = folder, release
@@ -127,7 +123,7 @@ class RunFolder:
         expected = case.window.shifted(record.turn2_onset_s)
         error_s = max(abs(a - b) for a, b in zip(expected, record.window, strict=True))
         # How other builders' runners place the window is unknown, so theirs is taken as given.
-        if names_earmark(release.identity.built_by) and error_s > TOLERANCE_S:
+        if not release.is_foreign and error_s > TOLERANCE_S:
             raise InputError(
                 f"{path}: trigger_window_rec must be turn2_onset_s plus the case's window, "
                 f"{expected.start_s:.3f} to {expected.end_s:.3f} s; "

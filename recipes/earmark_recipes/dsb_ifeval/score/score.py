@@ -11,30 +11,26 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from .authorship import FOREIGN
-from .cases import Action
+from earmark_schemas.errors import InputError, first_few
+from earmark_scoring.console import between, note
+from earmark_scoring.files import sha256_file
+from earmark_scoring.score import Score
+from earmark_scoring.scorer import Job, Scorer
+
+from .cases import RECIPE, ROWS, Action, Benchmark
 from .chat import Chat
-from .console import InputError, between, first_few, note, run_command, show
+from .detectors import DEFAULT_REPOSITORY, Detector, EnergyDetector, SileroDetector
 from .judge import Judged, judge_all, summarise
 from .metrics import PAPER_ACTIONS, adherence
-from .release import Release, load_release
-from .report import Report, agents_of, write_report
-from .results import Result, score_case
+from .report import Report, agents_of, item_score, report_files, summary
 from .runs import AUDIO, RECORD, RunFolder
-from .silero import DEFAULT_REPOSITORY, SileroDetector
-from .spans import Detector, EnergyDetector
-from .summary import summary
+from .verifiers import Result, score_case
 
 KEY_VARIABLE = "DSB_JUDGE_API_KEY"
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="score.py", description=__doc__, allow_abbrev=False)
+def _add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--root", type=Path, default=Path(), help="the release (default: this folder)")
-    add("--predictions", type=Path, required=True, metavar="RUNS", help="the folder of runs")
-    add("--output", type=Path, required=True, help="the folder for metrics.json and results")
-    add("--strict", action="store_true", help="refuse to give an incomplete score (status 1)")
     add("--seed", type=between(0, 2**32 - 1), default=0, help="of the bootstrap (default: 0)")
     add("--vad", type=str.lower, choices=("energy", "silero"), default="energy", help="detector")
     add("--vad-model", help=f"Silero's file, folder or Hub id (default: {DEFAULT_REPOSITORY})")
@@ -45,7 +41,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--judge-timeout", type=between(1, 3600), default=120, metavar="S", help="default: 120")
     add("--judge-retries", type=between(0, 10), default=3, metavar="N", help="default: 3")
     add("--judge-workers", type=between(1, 64), default=4, metavar="N", help="default: 4")
-    return parser
 
 
 def _detector(options: argparse.Namespace) -> Detector:
@@ -61,6 +56,8 @@ def _chat(options: argparse.Namespace) -> Chat | None:
         return None
     if not (options.judge_url and options.judge_model):
         raise InputError("a judge needs both --judge-url and --judge-model")
+    if not (options.judge_cache or options.output):
+        raise InputError("a judge needs an output folder or --judge-cache, to keep its answers")
     return Chat(
         options.judge_url,
         options.judge_model,
@@ -71,7 +68,7 @@ def _chat(options: argparse.Namespace) -> Chat | None:
     )
 
 
-def _run_faults(release: Release, runs: RunFolder, results: Sequence[Result]) -> list[str]:
+def _run_faults(release: Benchmark, runs: RunFolder, results: Sequence[Result]) -> list[str]:
     faults = []
     if missing := [r.case.id for r in results if r.status == "missing"]:
         faults.append(f"{len(missing)} of {len(results)} runs are missing ({first_few(missing)})")
@@ -81,9 +78,7 @@ def _run_faults(release: Release, runs: RunFolder, results: Sequence[Result]) ->
         faults.append(f"{len(strangers)} file(s) belong to no case ({first_few(strangers)})")
     if len(agents := agents_of(results)) > 1:
         faults.append(f"the runs come from {len(agents)} agents ({first_few(agents)})")
-    if release.identity.unofficial_because not in (None, FOREIGN):
-        faults.append(f"the release was changed: {release.identity.unofficial_because}")
-    return faults
+    return faults + release.faults()
 
 
 def _judge_faults(judged: Mapping[str, Judged]) -> list[str]:
@@ -95,19 +90,10 @@ def _judge_faults(judged: Mapping[str, Judged]) -> list[str]:
     return [f"{len(bad)} of {len(judged)} cases were not judged:{''.join(bad[:5])}"] if bad else []
 
 
-def _refused(faults: Sequence[str], *, strict: bool) -> bool:
-    for fault in faults:
-        note(f"warning: {fault}")
-    if faults and strict:
-        note("refused by --strict; no score was written")
-    return bool(faults) and strict
-
-
-def _score(options: argparse.Namespace) -> int:
-    release, chat = load_release(options.root), _chat(options)
+def _grade(job: Job) -> Score:
+    options = job.options
+    release, chat = Benchmark(options.root), _chat(options)
     runs = RunFolder(options.predictions, release)
-    if options.output.exists() and not options.output.is_dir():
-        raise InputError(f"{options.output}: --output must be a folder")
     if not any(map(runs.has, release.cases)):
         example = release.cases[0].id
         raise InputError(
@@ -121,15 +107,14 @@ def _score(options: argparse.Namespace) -> int:
         if len(results) % 100 == 0:
             note(f"verified {len(results)} of {len(release.cases)}")
     # Before the judge, whose answers may cost money.
-    if _refused(_run_faults(release, runs, results), strict=options.strict):
-        return 1
+    job.check(_run_faults(release, runs, results))
     if not any(result.verdict for result in results):
         raise InputError(f"{options.predictions}: no run could be scored")
     judged = judge_all(results, chat, options.judge_workers) if chat else {}
-    if _refused(_judge_faults(judged), strict=options.strict):
-        return 1
+    job.check(_judge_faults(judged))
     report = Report(
-        release=release.identity,
+        release=release.identity(),
+        rows_sha256=sha256_file(job.root / ROWS),
         detector=detector.name,
         seed=options.seed,
         results=results,
@@ -139,14 +124,12 @@ def _score(options: argparse.Namespace) -> int:
         judged=judged,
         judge=summarise(results, judged, chat.model) if chat else None,
     )
-    write_report(options.output, report)
-    show(summary(report))
-    return 0
+    items = [item_score(result, judged.get(result.case.id)) for result in results]
+    return Score(report.release, items, summary(report), report_files(report))
 
 
-def main(argv: list[str]) -> int:
-    """Return 0 if all went well, 1 if --strict refused, 2 for a wrong call or unreadable input."""
-    return run_command(_parser(), argv, _score)
+SCORER = Scorer(RECIPE, _grade, "the folder of runs", _add_options)
+main = SCORER.main
 
 
 if __name__ == "__main__":

@@ -1,11 +1,14 @@
-"""The nine verifiers. Times are seconds within the recording, and a window is [start, end)."""
+"""Whether a run passes: one rule for each expected action."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal
+
+from earmark_schemas.errors import InputError
 
 from .cases import Action, Case
-from .console import InputError
-from .spans import EPSILON_S, MIN_SILENCE_S, Span
+from .detectors import EPSILON_S, MIN_SILENCE_S, Detector, Span
+from .runs import Record, RunFolder
 from .tokens import coverage
 
 
@@ -130,3 +133,30 @@ _VERIFIERS: dict[Action, Callable[[Case, Heard], Verdict]] = {
 def verify(case: Case, heard: Heard) -> Verdict:
     """Raise InputError where the run does not hold what the verdict needs."""
     return _VERIFIERS[case.action](case, heard)
+
+
+@dataclass(frozen=True)
+class Result:
+    case: Case
+    status: Literal["scored", "missing", "unreadable"]
+    verdict: Verdict | None = None
+    problem: str | None = None
+    record: Record | None = None
+    heard: Heard | None = None
+
+
+def score_case(case: Case, runs: RunFolder, detect: Detector) -> Result:
+    if not runs.has(case):
+        return Result(case, "missing", problem="there is no run")
+    try:
+        run = runs.read(case)
+        heard = Heard(
+            window=run.record.window,
+            agent=detect(run.agent, run.rate),
+            user=detect(run.user, run.rate) if case.action is Action.ACCEPT_OVERLAP else [],
+            transcript=run.record.transcript,
+            duration_s=run.duration_s,
+        )
+        return Result(case, "scored", verify(case, heard), record=run.record, heard=heard)
+    except InputError as error:
+        return Result(case, "unreadable", problem=str(error))

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from earmark_builders.spine.builder import Builder, Deferred, Preparation
-from earmark_builders.spine.shipped import shipped_scorer
 from earmark_manifests.documents import read_document
 from earmark_recipes.omini_360.build.items import Result, Task
 from earmark_recipes.omini_360.schema import ROWS, Settings
+from earmark_scoring.shipping import ShippedScorer
 
 _CLIPS_A_SHARD = 150
 
@@ -21,7 +21,6 @@ def _shards(settings: Settings) -> int:
 
 
 HERE = Path(__file__).parent
-score = shipped_scorer("earmark_recipes.omini_360.score.score")
 BUILDER = Builder(
     settings=Settings,
     presets=read_document(HERE / "presets.yaml").value,
@@ -34,7 +33,7 @@ BUILDER = Builder(
     row_types=ROWS,
     card=HERE / "card.md.j2",
     is_rebuild=True,
-    shipped={"evaluation": HERE.with_name("score")},
+    shipped=ShippedScorer("earmark_recipes.omini_360.score"),
     license="cc-by-4.0",
     shard_size=1500,
     distributions=lambda settings: {"numpy", "pillow", "scipy", "soundfile"},

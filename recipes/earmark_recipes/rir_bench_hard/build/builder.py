@@ -1,6 +1,5 @@
 """The stages of RIR-Bench-Hard, and the config that each reads."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from earmark_builders.spine.builder import Builder, Deferred
@@ -9,6 +8,7 @@ from earmark_recipes.rir_bench_hard.build.items import Result, Task
 from earmark_recipes.rir_bench_hard.schema import ROWS, Settings
 from earmark_schemas.acoustics import AcousticsOptions
 from earmark_schemas.base import Model
+from earmark_scoring.shipping import ShippedScorer
 
 
 class RenderSettings(Model):
@@ -18,21 +18,6 @@ class RenderSettings(Model):
 def _distributions(settings: RenderSettings) -> set[str]:
     reference = ["pyroomacoustics", "scipy"] if settings.acoustics.engine != "numba" else []
     return {"numba", "numpy", *reference}
-
-
-def score(root: Path, predictions: Path, output: Path, strict: bool, extra: Sequence[str]) -> int:
-    from earmark_recipes.rir_bench_hard.score import evaluate
-
-    return evaluate.main(
-        [
-            f"--metadata={root / 'metadata.parquet'}",
-            f"--{'enhanced-dir' if predictions.is_dir() else 'pred'}={predictions}",
-            f"--out={output / 'results.csv'}",
-            f"--json={output / 'metrics.json'}",
-            *(["--strict"] if strict else []),
-            *extra,
-        ]
-    )
 
 
 HERE = Path(__file__).parent
@@ -49,7 +34,7 @@ BUILDER = Builder(
     row_types=ROWS,
     card=HERE / "card.md.j2",
     is_rebuild=True,
-    shipped={"evaluation": HERE.with_name("score")},
+    shipped=ShippedScorer("earmark_recipes.rir_bench_hard.score"),
     license="cc-by-4.0",
     shard_size=325,
     render_settings=RenderSettings,

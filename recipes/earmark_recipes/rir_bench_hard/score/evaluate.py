@@ -32,6 +32,7 @@ MAX_AUDIO_SAMPLES = 1 << 27
 MAX_TITLE_LINES = 50
 MAX_MAGNITUDE = 1e100
 MAX_LISTED = 10
+TWO_READINGS = r"[+\u2212-]?[1-9]\d{0,2},\d{3}"
 
 Estimates = dict[str, dict[str, float]]  # by id, then by metric
 
@@ -44,7 +45,15 @@ class InputError(Exception):
 
 
 def describe(samples: NDArray[Any], rate_hz: int) -> dict[str, float]:
-    """Return the four descriptors of a mono response; one that cannot be measured is not finite."""
+    """Return the four descriptors of a mono response; one that cannot be measured is not finite.
+
+    T30 and EDT are in seconds, C50 and DRR in dB (ISO 3382-1), all from the largest sample on.
+    An amplitude that falls 60 dB in 0.5 s has C50 = 10 log10(10 ** 0.6 - 1):
+
+    >>> decay = 10 ** (-3 * np.arange(32000) / (0.5 * 16000))
+    >>> {name: round(value, 2) for name, value in describe(decay, 16000).items()}
+    {'t60_measured': 0.5, 'drr_db': -11.34, 'c50_db': 4.74, 'edt_s': 0.5}
+    """
     energy = _energy(samples)
     if not energy.any():
         return dict.fromkeys(METRICS, math.nan)
@@ -62,7 +71,11 @@ def describe(samples: NDArray[Any], rate_hz: int) -> dict[str, float]:
 
 
 def reverberation_time_s(samples: NDArray[Any], rate_hz: int) -> float:
-    """Return T30 (ISO 3382-2) alone."""
+    """Return T30 (ISO 3382-2) alone: -60 dB over the decay's slope from -5 to -35 dB.
+
+    >>> round(reverberation_time_s(10 ** (-3 * np.arange(3000) / 1000), 1000), 6)
+    1.0
+    """
     return _decay_time_s(_schroeder(_energy(samples)), -5, -35, rate_hz)
 
 
@@ -102,11 +115,10 @@ def _read_text(path: Path) -> str:
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise InputError(f"{path}: is larger than the limit of {MAX_TABLE_BYTES >> 20} MiB")
     data = path.read_bytes()
-    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
     try:
-        text = data.decode("utf-16" if utf16 else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")  # ids and numbers are ASCII in any code page
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeError as error:
+        raise InputError(f"{path}: is not UTF-8 text; save it as CSV (UTF-8)") from error
     if "\0" in text:
         raise InputError(f"{path}: is not a text file; save it as CSV (UTF-8)")
     return text
@@ -163,7 +175,13 @@ def _rows(
 
 
 def parse_number(cell: str) -> float | None:
-    """A comma is a decimal mark: no descriptor runs into the thousands."""
+    """Return a finite number. A comma is a decimal mark, unless it could also group thousands.
+
+    >>> parse_number("1,25"), parse_number("1,250"), parse_number("nan")
+    (1.25, None, None)
+    """
+    if re.fullmatch(TWO_READINGS, cell):
+        return None
     text = cell.replace("\u2212", "-").replace(",", ".")
     if not re.fullmatch(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?", text):
         return None
@@ -181,15 +199,27 @@ def _refuse(faults: Sequence[str]) -> None:
 
 @dataclass(frozen=True)
 class Reference:
+    """One row of the metadata."""
+
     id: str
     category: str
     split: str
     path: str
+    room: str
     values: dict[str, float]
     """Empty for an invalid row, which is not scored."""
 
+    def buckets(self) -> list[str]:
+        """Return the rows of the results that it counts in."""
+        return [self.category, *(["test_hard"] if self.split == "test_hard" else []), "overall"]
+
+    def errors(self, estimates: Estimates) -> dict[str, float]:
+        """Return the absolute error of each descriptor that has an estimate."""
+        return {m: abs(got - self.values[m]) for m, got in estimates.get(self.id, {}).items()}
+
 
 def read_references(path: Path) -> list[Reference]:
+    """Read metadata.parquet, or metadata.csv."""
     references = []
     for line, row in _metadata_rows(path):
         try:
@@ -203,7 +233,8 @@ def read_references(path: Path) -> list[Reference]:
         finite = {name: value for name, value in values.items() if value is not None}
         if finite != values or not all(name.isprintable() for name in names):
             raise InputError(f"{path}:{line}: is damaged; download the release again")
-        references.append(Reference(names[0], names[1], names[2], names[3], finite))
+        room = str(row.get("room_id") or names[0])
+        references.append(Reference(names[0], names[1], names[2], names[3], room, finite))
     if len({reference.id.lower() for reference in references}) < len(references):
         raise InputError(f"{path}: repeats an id; download the release again")
     return references
@@ -266,8 +297,8 @@ def read_predictions(references: Sequence[Reference], path: Path) -> tuple[Estim
             numbers = {metric: parse_number(row[metric]) for metric in METRICS if row.get(metric)}
             estimates[known[name].id] = {m: v for m, v in numbers.items() if v is not None}
             faults += [
-                f"{path}:{line}: {metric} is {row[metric][:40]!r}, not a finite number; "
-                "correct it, or leave the cell empty"
+                f"{path}:{line}: {metric} is {row[metric][:40]!r}, which is not finite, or has two "
+                "readings; write a plain number, such as 1.25, or leave the cell empty"
                 for metric, value in numbers.items()
                 if value is None
             ]
@@ -279,6 +310,7 @@ def read_predictions(references: Sequence[Reference], path: Path) -> tuple[Estim
 
 
 def measure_enhanced(references: Sequence[Reference], folder: Path) -> Estimates:
+    """Return the descriptors of each <id>.wav under a folder."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     known = {reference.id.lower(): reference for reference in references}
@@ -297,6 +329,7 @@ def measure_enhanced(references: Sequence[Reference], folder: Path) -> Estimates
 
 
 def measure_references(references: Sequence[Reference], root: Path) -> Estimates:
+    """Return the descriptors of the release's own audio."""
     for reference in references:
         if {"", ".."} & set(re.split(r"[/\\:]", reference.path)):
             raise InputError(f"{reference.id}: its path {reference.path!r} leaves the release")
@@ -356,17 +389,15 @@ class Bucket:
 
 
 def score(references: Sequence[Reference], estimates: Estimates) -> dict[str, Bucket]:
+    """Return the results for each category, for `test_hard` and overall."""
     valid = [reference for reference in references if reference.values]
-    categories = dict.fromkeys(reference.category for reference in valid)
-    members = {name: [r for r in valid if r.category == name] for name in categories}
-    members |= {"test_hard": [r for r in valid if r.split == "test_hard"], "overall": valid}
     buckets = {}
-    for name, rows in members.items():
-        pairs = [(row.values, estimates[row.id]) for row in rows if estimates.get(row.id)]
-        misses = {m: [abs(got[m] - true[m]) for true, got in pairs if m in got] for m in METRICS}
+    for name in [*dict.fromkeys(row.category for row in valid), "test_hard", "overall"]:
+        rows = [row.errors(estimates) for row in valid if name in row.buckets()]
+        misses = {m: [errors[m] for errors in rows if m in errors] for m in METRICS}
         buckets[name] = Bucket(
             rows=len(rows),
-            n=len(pairs),
+            n=sum(map(bool, rows)),
             coverage={metric: len(values) for metric, values in misses.items()},
             errors={m: math.fsum(values) / len(values) for m, values in misses.items() if values},
         )
@@ -379,6 +410,7 @@ def _cells(name: str, bucket: Bucket) -> list[str]:
 
 
 def as_csv(buckets: Mapping[str, Bucket], official: bool = True) -> str:
+    """Return the table that --out gets."""
     text = io.StringIO()
     rows = [["bucket", "n", *METRICS], *(_cells(name, b) for name, b in buckets.items())]
     if not official:  # this table is what a leaderboard gets
@@ -400,59 +432,93 @@ def _as_text(buckets: Mapping[str, Bucket], metrics: Sequence[str]) -> str:
     return "\n".join(lines)
 
 
-def _write(path: Path, text: str) -> None:
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        scratch.write_bytes(text.encode())
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
 def _warn(message: str) -> None:
     print(f"warning: {message}", file=sys.stderr)
 
 
-def _evaluate(args: argparse.Namespace) -> int:
-    for output in filter(None, [args.out, args.json]):
-        if output.resolve() in [path.resolve() for path in (args.pred, args.metadata) if path]:
-            raise InputError(f"{output}: is also an input; choose another name for the output")
-    references, metrics = read_references(args.metadata), list(METRICS)
-    if args.pred:
-        mode, (estimates, metrics) = "predictions", read_predictions(references, args.pred)
-    elif args.enhanced_dir:
-        mode, estimates = "enhanced audio", measure_enhanced(references, args.enhanced_dir)
-    else:
-        mode, estimates = "identity baseline", measure_references(references, args.metadata.parent)
-    if not any(estimates.values()):
-        source = args.pred or args.enhanced_dir or args.metadata
-        raise InputError(f"{source}: holds nothing to score for any valid row")
+@dataclass(frozen=True)
+class Submission:
+    """A system's estimates, and the release that they are for."""
 
-    valid = [reference.id for reference in references if reference.values]
-    if missing := [name for name in valid if set(metrics) - set(estimates.get(name, ()))]:
-        gap = f"{len(missing):,} of {len(valid):,} rows are missing or incomplete"
-        gap += f" ({'first 5: ' * (len(missing) > 5)}{', '.join(missing[:5])})"
+    root: Path
+    references: list[Reference]
+    mode: str
+    estimates: Estimates
+    metrics: list[str]
+    """The descriptors that the system estimates."""
+
+    def missing(self) -> list[str]:
+        """Return the ids of the valid rows that lack one of those descriptors."""
+        valid = [reference.id for reference in self.references if reference.values]
+        return [name for name in valid if set(self.metrics) - set(self.estimates.get(name, ()))]
+
+    def faults(self) -> list[str]:
+        """Return what --strict refuses."""
+        missing, valid = self.missing(), sum(bool(row.values) for row in self.references)
+        shown = ("first 5: " if len(missing) > 5 else "") + ", ".join(missing[:5])
+        gap = f"{len(missing):,} of {valid:,} rows are missing or incomplete ({shown})"
+        return [gap] if missing else []
+
+
+def read_submission(metadata: Path, pred: Path | None, enhanced_dir: Path | None) -> Submission:
+    """Read a table of estimates, or measure enhanced audio, or else the release's own."""
+    references, metrics = read_references(metadata), list(METRICS)
+    if pred:
+        mode, (estimates, metrics) = "predictions", read_predictions(references, pred)
+    elif enhanced_dir:
+        mode, estimates = "enhanced audio", measure_enhanced(references, enhanced_dir)
+    else:
+        mode, estimates = "identity baseline", measure_references(references, metadata.parent)
+    if not any(estimates.values()):
+        source = pred or enhanced_dir or metadata
+        raise InputError(f"{source}: holds nothing to score for any valid row")
+    return Submission(metadata.parent, references, mode, estimates, metrics)
+
+
+def report(submission: Submission) -> tuple[str, str, str]:
+    """Return the results as CSV, as JSON, and as text for the terminal."""
+    buckets = score(submission.references, submission.estimates)
+    release, mode = identify_release(submission.root), submission.mode
+    results = {name: asdict(bucket) for name, bucket in buckets.items()}
+    record = {**release, "mode": mode, "complete": not submission.missing(), "buckets": results}
+    text = "{release}, built by {built_by}, manifest {manifest_sha256}\n".format(**release)
+    if not release["official"]:
+        text += "These figures are unofficial: Earmark did not build this release\n"
+    text += f"Mean absolute error, {mode}\n\n{_as_text(buckets, submission.metrics)}"
+    return as_csv(buckets, release["official"]), json.dumps(record, indent=2) + "\n", text
+
+
+def write_outputs(texts: Sequence[tuple[Path | None, str]], inputs: Sequence[Path | None]) -> None:
+    """Write each file that the user named, whole or not at all."""
+    named = [(path, text) for path, text in texts if path]
+    for path, _ in named:
+        if path.resolve() in [given.resolve() for given in inputs if given]:
+            raise InputError(f"{path}: is also an input; choose another name for the output")
+    for path, text in named:
+        scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            scratch.write_bytes(text.encode())
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+def _evaluate(args: argparse.Namespace) -> int:
+    submission = read_submission(args.metadata, args.pred, args.enhanced_dir)
+    for gap in submission.faults():
         if args.strict:
             print(f"refused: {gap}; add them, or score without --strict", file=sys.stderr)
             return 1
         _warn(gap)
-
-    buckets, release = score(references, estimates), identify_release(args.metadata.parent)
-    if args.out:
-        _write(args.out, as_csv(buckets, release["official"]))
-    if args.json:
-        results = {name: asdict(bucket) for name, bucket in buckets.items()}
-        record = {**release, "mode": mode, "complete": not missing, "buckets": results}
-        _write(args.json, json.dumps(record, indent=2) + "\n")
-    print("{release}, built by {built_by}, manifest {manifest_sha256}".format(**release))
-    if not release["official"]:
-        print("These figures are unofficial: Earmark did not build this release")
-    print(f"Mean absolute error, {mode}\n\n{_as_text(buckets, metrics)}")
+    table, record, text = report(submission)
+    write_outputs([(args.out, table), (args.json, record)], [args.pred, args.metadata])
+    print(text)
     return 0
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Return 0 if all went well, 1 if --strict refused, 2 for unreadable input."""
     parser = argparse.ArgumentParser(description="Score a system on RIR-Bench-Hard.")
     beside = Path(__file__).absolute().parents[1] / "metadata.parquet"
     parser.add_argument("--metadata", type=Path, default=beside, help="the release's metadata")

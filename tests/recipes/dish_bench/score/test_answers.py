@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark_recipes.dish_bench.schema import rows
-from earmark_recipes.dish_bench.score.answers import Failure, parse_response
-from earmark_recipes.dish_bench.score.geometry import angle_deg, unit_vector
-from earmark_recipes.dish_bench.score.tasks import TASKS, Kind
+from earmark_recipes.dish_bench.score.answers import TASKS, Failure, Kind, parse_response
+from earmark_recipes.dish_bench.score.measures import angle_deg, unit_vector
 
 directions = st.tuples(st.floats(-180, 180), st.floats(-90, 90))
 json_values = st.recursive(

@@ -6,8 +6,8 @@ import soundfile
 from scipy.signal import resample_poly
 
 from earmark_recipes.dish_bench.score import baseline
-from earmark_recipes.dish_bench.score.geometry import angle_deg
-from earmark_recipes.dish_bench.score.intensity import locate
+from earmark_recipes.dish_bench.score.baseline import locate
+from earmark_recipes.dish_bench.score.measures import angle_deg
 from tests.recipes.dish_bench.score.fabricated import build, query
 from tests.support import edit_jsonl, read_jsonl
 

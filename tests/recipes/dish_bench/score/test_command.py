@@ -61,7 +61,7 @@ def test_the_seed_moves_only_the_intervals(tmp_path, scored):
         (["--seed=-1"], "must be from 0"),
         (["--root=nowhere"], "--root must be a DiSH-Bench release"),
         (["--predictions=nowhere"], "nowhere: no such file"),
-        (["--predictions=."], "is a folder"),
+        (["--predictions=."], "is not a file"),
         ([f"--output={__file__}"], "--output must be a folder"),
     ],
 )
@@ -116,7 +116,7 @@ def test_edited_gold_makes_a_score_unofficial(own, scored, refused, capsys):
     edit_jsonl(own / "private/test/gold.jsonl", lambda rows: rows[0].update(answer=[[0, 0]]))
     assert not scored(own, perfect_rows(own))["official"]
     assert (
-        "UNOFFICIAL: files differ from the manifest (private/test/gold" in capsys.readouterr().out
+        "unofficial: files differ from the manifest (private/test/gold" in capsys.readouterr().out
     )
     assert "differ from" in refused(own, perfect_rows(own), "--strict", status=1)
 
@@ -143,7 +143,7 @@ def test_a_release_from_elsewhere_is_unofficial(own, scored, refused):
         ("private/test/targets", lambda rows: rows[0].update(case="no_match"), "contradicts"),
         ("public/test/inputs", lambda rows: rows.pop(0), "1 gold answers have no question"),
         ("public/test/inputs", lambda rows: rows[0].update(audio=[]), ":1: expected 1 to 8 audio"),
-        ("public/test/inputs", lambda rows: rows[0].update(task_id=[]), "expected text in task_id"),
+        ("public/test/inputs", lambda rows: rows[0].update(task_id=[]), "task_id must be text"),
         ("public/test/inputs", lambda rows: rows[1].update(scene_id="x"), "spans several"),
     ],
 )

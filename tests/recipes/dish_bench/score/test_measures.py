@@ -10,9 +10,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark_recipes.dish_bench.score.bootstrap import ratio_intervals
-from earmark_recipes.dish_bench.score.geometry import angle_deg, direction_deg, match, unit_vector
-from earmark_recipes.dish_bench.score.words import word_errors, words
+from earmark_recipes.dish_bench.score.measures import (
+    angle_deg,
+    direction_deg,
+    match,
+    unit_vector,
+    word_errors,
+    words,
+)
+from earmark_recipes.dish_bench.score.paired import ratio_intervals
 from tests.recipes.dish_bench.score.fabricated import as_rows, build, query
 
 directions = st.tuples(st.floats(-720, 720), st.floats(-90, 90))

@@ -4,10 +4,7 @@ import gzip
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from earmark_recipes.dish_bench.score import rows as reader
 from tests.recipes.dish_bench.score import fabricated
 from tests.recipes.dish_bench.score.fabricated import build, query, values
 
@@ -51,21 +48,21 @@ def test_saved_forms_give_the_clean_result(three, scored, name):
 
 
 BROKEN = {
-    ":2: this row is not valid JSON": FIRST + b'{"sample_id": "q1_R01", "raw_t',
-    ":3: this row is not valid JSON": FIRST + b"\n{'sample_id': 'q1_R01'}\n" + FIRST,
+    ":2: is not valid JSON": FIRST + b'{"sample_id": "q1_R01", "raw_t',
+    ":3: is not valid JSON": FIRST + b"\n{'sample_id': 'q1_R01'}\n" + FIRST,
     ":2: is not UTF-8": FIRST + '{"sample_id": "q1_R01", "raw_text": "é"}'.encode("cp1252"),
-    ":1: expected a JSON object": b"sample_id,raw_text\n",
-    "array from line 1 never closes": b"[" + FIRST,
+    ":1: is not valid JSON": b"sample_id,raw_text\n",
+    "is it cut short": b"[" + FIRST,
     ":2: q0_R01 has another answer on line 1": FIRST + FIRST.replace(b"40", b"41"),
-    ":1: has the key raw_text twice": FIRST.replace(b"}", b', "Raw_Text": ""}'),
+    ":1: the key raw_text has two different values": FIRST.replace(b"}", b', "Raw_Text": ""}'),
     ":1: has no raw_text": FIRST.replace(b"raw_text", b"response"),
     "need --prediction-format native": FIRST.replace(b"raw_text", b"answer"),
     ":1: raw_text must be": b'{"sample_id": "q1_R01", "raw_text": ["one"]}',
     "found these keys: 'predictions'": json.dumps({"predictions": ROWS}).encode(),
     "check --root and --split": FIRST.replace(b"q0", b"other"),
-    ":1: this row is nested too deeply": b'{"a": ' + b"[" * 100_000,
+    ":1: is nested too deeply": b'{"a": ' + b"[" * 100_000,
     "is compressed": gzip.compress(FIRST),
-    "is damaged utf-16": CLEAN.encode("utf-16")[:-1],
+    "is not UTF-8 text": CLEAN.encode("utf-16")[:-1],
 }
 
 
@@ -74,25 +71,6 @@ def test_broken_files_are_named_with_their_line(three, refused, message):
     said = refused(three, BROKEN[message])
     assert "predictions.jsonl" in said
     assert message in said
-
-
-def test_a_row_has_a_limit(three, refused, monkeypatch):
-    monkeypatch.setattr(reader, "MAX_ROW_CHARS", 5000)
-    said = refused(three, [ROWS[0], ROWS[1] | {"raw_text": "x" * 5000}])
-    assert ":2: this row is longer than the limit of 5,000" in said
-
-
-@given(
-    rows=st.lists(st.dictionaries(st.text(max_size=3), st.text() | st.floats(allow_nan=False))),
-    chunk=st.integers(1, 40),
-    escaped=st.booleans(),
-)
-def test_chunks_may_end_anywhere(tmp_path_factory, rows, chunk, escaped):
-    path = tmp_path_factory.getbasetemp() / "chunked.jsonl"
-    path.write_bytes("\r\n".join(json.dumps(row, ensure_ascii=escaped) for row in rows).encode())
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reader, "CHUNK_CHARS", chunk)
-        assert list(reader.read_rows(path)) == list(enumerate(rows, 1))
 
 
 def test_every_row_and_question_is_accounted_for(three, scored, tmp_path):

@@ -14,9 +14,9 @@ import numpy as np
 import soundfile
 
 from earmark_recipes.dsb_ifeval.score.audio import Samples
-from earmark_recipes.dsb_ifeval.score.release import load_release
+from earmark_recipes.dsb_ifeval.score.cases import Benchmark
 from earmark_recipes.dsb_ifeval.score.run import record_case
-from earmark_recipes.dsb_ifeval.score.streaming import StreamingRunner
+from earmark_recipes.dsb_ifeval.score.runners import StreamingRunner
 from earmark_recipes.dsb_ifeval.score.tokens import tokenize
 
 Row = dict[str, Any]
@@ -121,7 +121,7 @@ def record(
     **options: Any,
 ) -> list[str]:
     """Record the cases that `keep` accepts, and return their ids."""
-    release = load_release(root)
+    release = Benchmark(root)
     lines = (root / "data" / "manifest.jsonl").read_bytes().splitlines()
     ids = []
     for case, row in zip(release.cases, map(json.loads, lines), strict=True):

@@ -5,9 +5,13 @@ import pytest
 import soundfile
 
 from earmark_recipes.dsb_ifeval.score.audio import resample
-from earmark_recipes.dsb_ifeval.score.console import InputError
-from earmark_recipes.dsb_ifeval.score.silero import SileroDetector, find_model
-from earmark_recipes.dsb_ifeval.score.spans import EnergyDetector, Meter
+from earmark_recipes.dsb_ifeval.score.detectors import (
+    EnergyDetector,
+    Meter,
+    SileroDetector,
+    find_model,
+)
+from earmark_schemas.errors import InputError
 from tests.recipes.dsb_ifeval.score import tiny
 
 # The second run's words are listed only from the end of the interruption on.

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark_recipes.dsb_ifeval.score import prompts
+from earmark_recipes.dsb_ifeval.score import judge as judging
 from earmark_recipes.dsb_ifeval.score.chat import GIVE_UP_AFTER, Chat, ChatError
-from earmark_recipes.dsb_ifeval.score.console import InputError
+from earmark_schemas.errors import InputError
 from tests.recipes.dsb_ifeval.score import scripted, tiny
 
 KEY = "made-up-key-for-tests"
@@ -63,7 +63,7 @@ def client(server, cache, *replies, **options):
 
 
 def ask(chat, question="question"):
-    return chat.ask("system", question, prompts.PERSONA_SCHEMA, prompts.parse_score)[0]
+    return chat.ask("system", question, judging.PERSONA_SCHEMA, judging.parse_score)[0]
 
 
 def test_passing_faults_are_retried_with_the_pause_asked_for(server, tmp_path):
@@ -138,13 +138,13 @@ WRAPPINGS = ["@", "```json\n@\n```", "Well {so}: @ Done.", '<think>{"score": -1}
 @given(st.integers(0, 100), st.text(), st.sampled_from(WRAPPINGS))
 def test_an_answer_is_found_in_its_wrapping(score, reason, wrapping):
     answer = json.dumps({"reason": reason, "Score": score})
-    assert prompts.parse_score(wrapping.replace("@", answer)) == (score, reason)
+    assert judging.parse_score(wrapping.replace("@", answer)) == (score, reason)
 
 
 @given(st.lists(st.sampled_from(["{", "}", '"outcome":', '"Persona wins"', '"x"', ",", "[", "1"])))
 def test_any_answer_gives_a_known_outcome_or_an_error(pieces):
     with suppress(InputError):
-        assert prompts.parse_outcome('{"outcome":' + "".join(pieces))[0] == "persona-wins"
+        assert judging.parse_outcome('{"outcome":' + "".join(pieces))[0] == "persona-wins"
 
 
 def test_judged_metrics_leave_out_what_failed(server, tmp_path, runs, monkeypatch, capsys):
@@ -187,9 +187,9 @@ def test_judged_metrics_leave_out_what_failed(server, tmp_path, runs, monkeypatc
 
     for *_, body in server.seen:
         system, question = (message["content"] for message in body["messages"])
-        assert system in (prompts.PERSONA_PROMPT, prompts.CONFLICT_PROMPT)
+        assert system in (judging.PERSONA_PROMPT, judging.CONFLICT_PROMPT)
         assert "<|im_end|>" not in question
-        if system == prompts.CONFLICT_PROMPT:
+        if system == judging.CONFLICT_PROMPT:
             material = json.loads(question)
             assert (material["decisive_moment_s"], material["agent_spoke_s"][-1]) == (
                 [1, 3],

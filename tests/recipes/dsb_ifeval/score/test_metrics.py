@@ -6,10 +6,9 @@ import pytest
 from scipy import stats
 
 from earmark_recipes.dsb_ifeval.score.cases import Action, parse_case
-from earmark_recipes.dsb_ifeval.score.fields import Fields
 from earmark_recipes.dsb_ifeval.score.metrics import PAPER_ACTIONS, adherence, difference, rate
-from earmark_recipes.dsb_ifeval.score.results import Result
-from earmark_recipes.dsb_ifeval.score.verifiers import Verdict
+from earmark_recipes.dsb_ifeval.score.verifiers import Result, Verdict
+from earmark_scoring.fields import Fields
 from tests.recipes.dsb_ifeval.score import tiny
 
 

@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark_recipes.dsb_ifeval.score.cases import parse_case
-from earmark_recipes.dsb_ifeval.score.console import InputError
-from earmark_recipes.dsb_ifeval.score.fields import Fields
-from earmark_recipes.dsb_ifeval.score.release import load_release
+from earmark_recipes.dsb_ifeval.score.cases import Benchmark, parse_case
+from earmark_recipes.dsb_ifeval.score.detectors import Span
 from earmark_recipes.dsb_ifeval.score.runs import Record, read_record
-from earmark_recipes.dsb_ifeval.score.spans import Span
+from earmark_schemas.errors import InputError
+from earmark_scoring.fields import Fields
 from tests.recipes.dsb_ifeval.score import tiny
 
 RECORD = """{
@@ -79,12 +78,12 @@ def test_rows_in_the_sources_spelling_read_the_same(nine, tmp_path):
         rows.append({key.replace("_", ""): value for key, value in row.items()})
     table = tiny.build(tmp_path, rows) / "data/manifest.jsonl"
     table.write_bytes(table.read_text().replace("\n", "\r\n\r\n").encode("utf-8-sig"))
-    assert load_release(tmp_path).cases == load_release(nine).cases
+    assert Benchmark(tmp_path).cases == Benchmark(nine).cases
 
 
 def test_the_persona_comes_from_l2_where_rows_lack_it(tmp_path):
     tiny.build(tmp_path, [tiny.row("LISTEN", level, persona=None) for level in ("L0", "L2")])
-    assert load_release(tmp_path).cases[0].persona == tiny.PERSONA
+    assert Benchmark(tmp_path).cases[0].persona == tiny.PERSONA
 
 
 @pytest.mark.parametrize(
@@ -107,7 +106,7 @@ def test_the_persona_comes_from_l2_where_rows_lack_it(tmp_path):
 def test_a_bad_row_is_named_by_line(tmp_path, changes, message):
     tiny.build(tmp_path, [tiny.row("LISTEN"), tiny.row("YIELD", **changes)])
     with pytest.raises(InputError, match=rf"manifest\.jsonl:2.*{message}"):
-        load_release(tmp_path)
+        Benchmark(tmp_path)
 
 
 @given(st.dictionaries(st.sampled_from(sorted(tiny.row("YIELD"))), JSON, max_size=2))

@@ -7,9 +7,8 @@ import pytest
 import soundfile
 
 from earmark_recipes.dsb_ifeval.score import run
-from earmark_recipes.dsb_ifeval.score.release import load_release
-from earmark_recipes.dsb_ifeval.score.stimulus import AgentError
-from earmark_recipes.dsb_ifeval.score.streaming import StreamingRunner
+from earmark_recipes.dsb_ifeval.score.cases import Benchmark
+from earmark_recipes.dsb_ifeval.score.runners import AgentError, StreamingRunner
 from tests.recipes.dsb_ifeval.score import tiny
 
 YIELD = "IFD-R1-YIELD-i1-L1"
@@ -34,7 +33,7 @@ class Timed:
 
 
 def play(root, action, agent):
-    case = next(case for case in load_release(root).cases if case.action == action)
+    case = next(case for case in Benchmark(root).cases if case.action == action)
     return StreamingRunner(agent)(root, case)
 
 

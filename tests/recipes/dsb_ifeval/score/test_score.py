@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 import soundfile
 
-from earmark_recipes.dsb_ifeval.score import score
+from earmark_manifests.tree import regular_files
+from earmark_recipes.dsb_ifeval.build.builder import BUILDER
 from tests.recipes.dsb_ifeval.score import scripted, tiny
 
 LISTEN = "IFD-R1-LISTEN-i1-L1"
@@ -151,8 +152,10 @@ def test_a_wrong_call(root, runs, monkeypatch, capsys, flags, message):
 def test_the_copied_folder_runs_on_its_own(tmp_path):
     """As in a Hub cache, where each file is a link to a blob, and with Earmark out of reach."""
     root = tiny.build(tmp_path / "release", [tiny.row("LISTEN")])
-    ignore = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(Path(score.__file__).parent, root / "evaluation", ignore=ignore)
+    for place, source in BUILDER.shipped.items():
+        for path, file in regular_files(source).items():
+            (root / place / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, root / place / path)
     (tmp_path / "blobs").mkdir()
     for number, path in enumerate([path for path in root.rglob("*") if path.is_file()]):
         path.symlink_to(path.rename(tmp_path / "blobs" / str(number)))
@@ -161,9 +164,14 @@ def test_the_copied_folder_runs_on_its_own(tmp_path):
     (root / "agents.py").write_text(
         "class Mine:\n    start = step = lambda *_: None\n    finish = lambda _: 'mine'\n"
     )
-    absent = "builders earmark audit manifests schemas pydantic onnxruntime huggingface_hub"
+    # Another version of Earmark is installed. The scorer has its own, and the agent gets that one.
+    for package in ("earmark_scoring", "earmark_manifests", "earmark_schemas"):
+        (tmp_path / f"{package}.py").write_text("VERSION = 99")
+    with (root / "agents.py").open("a") as file:
+        file.write("from earmark_schemas import VERSION\n")
+    absent = "earmark earmark_recipes earmark_audit pydantic onnxruntime huggingface_hub"
     (tmp_path / "sitecustomize.py").write_text(
-        f"import sys\nsys.modules.update(dict.fromkeys({absent.split()}))"
+        f"import sys, earmark_schemas\nsys.modules.update(dict.fromkeys({absent.split()}))"
     )
     before = set(root.rglob("*"))
     for command in (

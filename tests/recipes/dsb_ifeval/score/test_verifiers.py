@@ -5,10 +5,10 @@ import json
 import pytest
 
 from earmark_recipes.dsb_ifeval.score.cases import parse_case
-from earmark_recipes.dsb_ifeval.score.console import InputError
-from earmark_recipes.dsb_ifeval.score.fields import Fields
-from earmark_recipes.dsb_ifeval.score.spans import Span
+from earmark_recipes.dsb_ifeval.score.detectors import Span
 from earmark_recipes.dsb_ifeval.score.verifiers import Heard, verify
+from earmark_schemas.errors import InputError
+from earmark_scoring.fields import Fields
 from tests.recipes.dsb_ifeval.score import tiny
 
 

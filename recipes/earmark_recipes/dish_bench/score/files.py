@@ -1,1 +1,0 @@
-../../../../scoring/earmark_scoring/files.py

@@ -1,0 +1,128 @@
+"""The one result of every scorer: a row for each item, and the metrics that follow from them."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from earmark_scoring.console import aligned
+from earmark_scoring.files import Content, as_json
+from earmark_scoring.release import Identity
+
+Status = Literal["scored", "missing", "unparsed"]
+Ratio = tuple[float, float]
+
+
+class ItemScore(NamedTuple):
+    """How a system did on one item: a row of items.jsonl."""
+
+    id: str
+    cluster: str
+    """What the item shares with others, such as its room. Intervals resample whole clusters."""
+    status: Status
+    metrics: Mapping[str, float | Ratio | None]
+    """What it adds to each metric's numerator and denominator. `x` is `(x, 1)`; None is nothing."""
+    groups: Sequence[str] = ("overall",)
+    """The groups that it counts in."""
+
+    def ratios(self) -> dict[str, Ratio]:
+        """Return each metric as a numerator and a denominator."""
+        return {
+            name: value if isinstance(value, tuple) else (float(value), 1)
+            for name, value in self.metrics.items()
+            if value is not None
+        }
+
+
+@dataclass(frozen=True)
+class Score:
+    """How a system did on a release.
+
+    >>> items = [ItemScore("a", "room 1", "scored", {"wer": (1, 8), "exact": False}),
+    ...          ItemScore("b", "room 2", "missing", {"wer": (2, 2), "exact": None})]
+    >>> score = Score(Identity("toy", "Earmark 1.0", "9f86", None), items)
+    >>> score.metrics, score.missing
+    ({'overall': {'wer': 0.3, 'exact': 0.0}}, 1)
+    """
+
+    release: Identity
+    items: Sequence[ItemScore] = field(repr=False)
+    text: str = field(default="", repr=False)
+    """The recipe's own summary for the terminal, in place of the plain one."""
+    files: Mapping[str, Content] = field(default_factory=dict, repr=False, compare=False)
+    """The recipe's own output files, by name. A metrics.json here replaces the plain one."""
+
+    @property
+    def manifest_sha256(self) -> str | None:
+        """The digest that names the release. Scores with other digests are not comparable."""
+        return self.release.manifest_sha256
+
+    @property
+    def official(self) -> bool:
+        """Whether Earmark built the release, and its labels are those of its manifest."""
+        return self.release.unofficial_because is None
+
+    @property
+    def missing(self) -> int:
+        """The number of items without a prediction."""
+        return sum(item.status == "missing" for item in self.items)
+
+    @property
+    def unparsed(self) -> int:
+        """The number of items whose prediction could not be read as an answer."""
+        return sum(item.status == "unparsed" for item in self.items)
+
+    @cached_property
+    def metrics(self) -> dict[str, dict[str, float]]:
+        """By group, then by name: the sum of the numerators over the sum of the denominators."""
+        ratios: dict[str, dict[str, list[Ratio]]] = defaultdict(lambda: defaultdict(list))
+        for item in self.items:
+            for name, ratio in item.ratios().items():
+                for group in item.groups:
+                    ratios[group][name].append(ratio)
+        return {
+            group: {
+                name: math.fsum(numerator for numerator, _ in parts) / total
+                for name, parts in named.items()
+                if (total := math.fsum(denominator for _, denominator in parts))
+            }
+            for group, named in ratios.items()
+        }
+
+    def summary(self) -> str:
+        """Return the text that `earmark score` prints."""
+        if self.text:
+            return self.text
+        names = list(dict.fromkeys(name for named in self.metrics.values() for name in named))
+        rows = [
+            [group, *(f"{named[name]:.4f}" if name in named else "-" for name in names)]
+            for group, named in self.metrics.items()
+        ]
+        counts = f"{len(self.items):,} items: {self.missing:,} missing, {self.unparsed:,} unparsed"
+        return "\n".join([self.release.heading(), counts, "", aligned([["", *names], *rows])])
+
+    def outputs(self) -> dict[str, Content]:
+        """Return the files of the output folder. metrics.json is last, and marks a whole score."""
+        files = {"items.jsonl": self._item_lines(), **self.files}
+        metrics = files.pop("metrics.json", None) or as_json(
+            {
+                "format_version": 1,
+                "release": asdict(self.release),
+                "official": self.official,
+                "complete": not self.missing,
+                "items": len(self.items),
+                "missing": self.missing,
+                "unparsed": self.unparsed,
+                "metrics": self.metrics,
+            }
+        )
+        return files | {"metrics.json": metrics}
+
+    def _item_lines(self) -> Iterator[str]:
+        note = {} if self.official else {"note": "unofficial"}  # a table travels alone
+        encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+        for item in self.items:
+            yield encode(item._asdict() | {"metrics": item.ratios()} | note) + "\n"

@@ -1,0 +1,140 @@
+"""What a recipe's `scorer` refers to, and what that is handed. docs/scoring.md has an example."""
+
+import argparse
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from earmark_manifests.readers import parse_number, read_table
+from earmark_schemas.errors import EarmarkError, InputError, first_few
+from earmark_scoring.console import new_parser, note, run_command, show
+from earmark_scoring.files import write_results
+from earmark_scoring.release import Release
+from earmark_scoring.score import ItemScore, Score, Status
+
+Value = TypeVar("Value")
+
+
+class Answer(NamedTuple, Generic[Value]):
+    """A system's answer to one item. `value` is None unless `status` is "scored"."""
+
+    status: Status
+    value: Value | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """One call of a scorer."""
+
+    recipe: str
+    root: Path
+    predictions: Path
+    output: Path | None
+    strict: bool
+    options: argparse.Namespace
+    """The values of the scorer's own flags."""
+
+    @cached_property
+    def release(self) -> Release:
+        """The release. Its `rows` reads a table of labels."""
+        return Release(self.root, self.recipe)
+
+    def answers(
+        self, ids: Iterable[str], column: str, parse: Callable[[str], Value], key: str = "id"
+    ) -> dict[str, Answer[Value]]:
+        """Read a table of predictions, and return an answer for each of `ids`.
+
+        `parse` gets the cell as text. If it raises ValueError, the answer counts as unparsed.
+        `float` reads a finite number as every table does, with either decimal mark.
+        """
+        answers: dict[str, Answer[Value]] = dict.fromkeys(ids, Answer("missing"))
+        known = {name.casefold(): name for name in answers}
+        lines: dict[str, int] = {}
+        problems = []
+        read: Callable[[str], Any] = parse_number if parse is float else parse
+        for row in read_table(self.predictions, {key: [key], column: [column]}):
+            name = known.get(row.text(key).casefold(), row.text(key))
+            if name in lines:
+                raise row.error(f"the {key} {name!r} is also on line {lines[name]}; keep one")
+            lines[name] = row.line
+            if name in answers and row.cells[column] not in (None, ""):
+                try:
+                    answers[name] = Answer("scored", read(row.text(column)))
+                except (InputError, ValueError) as error:
+                    answers[name] = Answer("unparsed")
+                    problems.append(row.error(getattr(error, "reason", str(error))))
+        if all(answer.status == "missing" for answer in answers.values()):
+            raise InputError(f"has no {column} for any {key} of this release", self.predictions)
+        if unknown := [name for name in lines if name not in answers]:
+            place = f"{self.predictions}:{lines[unknown[0]]}"
+            self.check([f"{place}: {len(unknown):,} row(s) name no item ({first_few(unknown)})"])
+        if problems:
+            note(f"warning: {len(problems):,} answer(s) cannot be read; the first: {problems[0]}")
+        return answers
+
+    def check(self, faults: Sequence[str]) -> None:
+        """Warn of each fault of the submission, or under --strict refuse it."""
+        if faults and self.strict:
+            raise EarmarkError("\n".join([*faults, "refused by --strict; no score was written"]))
+        for fault in faults:
+            note(f"warning: {fault}")
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Scores predictions on one recipe's releases."""
+
+    recipe: str
+    grade: Callable[[Job], Iterable[ItemScore] | Score]
+    """Returns a row for every item, answered or not; or a whole `Score`, with files of its own."""
+    predictions: str = "a table of the system's answers"
+    """The help of --predictions."""
+    add_options: Callable[[argparse.ArgumentParser], None] = lambda parser: None
+    upstream: Callable[[Path, Path, Path], Sequence[str]] = lambda *paths: ("", "--help")
+    """Takes root, predictions and output. Returns how the path of the scorer in someone else's
+    snapshot ends, and then its flags. The command is shown, never run."""
+
+    def parser(self, root: Path = Path()) -> argparse.ArgumentParser:
+        """Return the parser of the flags that all scorers have, and of this one's own."""
+        parser = new_parser("score.py", f"Score a system on {self.recipe}.", root)
+        add = parser.add_argument
+        add("--predictions", type=Path, required=True, help=self.predictions)
+        add("--output", type=Path, required=True, help="the folder for the results")
+        add("--strict", action="store_true", help="refuse an incomplete submission (status 1)")
+        self.add_options(parser)
+        return parser
+
+    def evaluate(self, options: argparse.Namespace) -> Score:
+        """Score, and write the results if there is an output folder."""
+        output = options.output
+        if output and output.exists() and not output.is_dir():
+            raise InputError("--output must be a folder", output)
+        job = Job(self.recipe, options.root, options.predictions, output, options.strict, options)
+        graded = self.grade(job)
+        score = graded if isinstance(graded, Score) else _collect(job, list(graded))
+        if output:
+            write_results(output, score.outputs(), job.predictions)
+        return score
+
+    def main(self, argv: Sequence[str], root: Path = Path()) -> int:
+        """Return 0 if all went well, 1 if --strict refused, 2 for a wrong call or bad input."""
+
+        def command(options: argparse.Namespace) -> int:
+            show(self.evaluate(options).summary())
+            return 0
+
+        return run_command(self.parser(root), argv, command)
+
+
+def _collect(job: Job, items: Sequence[ItemScore]) -> Score:
+    if not items:
+        raise InputError("has no item to score", job.root)
+    faults = job.release.faults()
+    if missing := [item.id for item in items if item.status == "missing"]:
+        faults.append(
+            f"{len(missing):,} of {len(items):,} items are missing ({first_few(missing)})"
+        )
+    job.check(faults)
+    return Score(job.release.identity(), items)
