@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from earmark_recipes.omini_360 import check as omini_360
 from earmark_recipes.omini_360.build.boxes import box_target, target_box, wrap
+from earmark_recipes.omini_360.build.plan import draw_wrong_turns
 from earmark_recipes.omini_360.build.policy import (
     SEEN_WITHIN_DEG,
     decide,
-    draw_wrong_turns,
     follow,
     in_view,
     policy_rows,

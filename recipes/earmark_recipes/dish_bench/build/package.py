@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 
 from earmark_builders.spine.builder import Package
-from earmark_manifests.files import write_json
-from earmark_manifests.tables import jsonl_writer, write_jsonl
+from earmark_manifests.files import write_json, write_text
+from earmark_manifests.tables import jsonl_writer, write_jsonl, write_model
 from earmark_recipes.dish_bench.build.clips import SYNTHETIC
-from earmark_recipes.dish_bench.build.items import Result, Task
+from earmark_recipes.dish_bench.build.items import Result, Room, Task
 from earmark_recipes.dish_bench.build.plan import describe_speech, scene_counts, speech_use
 from earmark_recipes.dish_bench.build.queries import base_queries
 from earmark_recipes.dish_bench.build.questions import (
@@ -18,9 +19,11 @@ from earmark_recipes.dish_bench.build.questions import (
     question_writer,
     stage_of,
 )
-from earmark_recipes.dish_bench.build.rooms import write_assets
 from earmark_recipes.dish_bench.schema import Settings, layout, rows
 from earmark_schemas.errors import first_few
+
+# Corner k has the bits x, y, z. Each face turns counter-clockwise when seen from inside.
+_FACES = ((0, 2, 3, 1), (4, 5, 7, 6), (0, 1, 5, 4), (2, 6, 7, 3), (0, 4, 6, 2), (1, 3, 7, 5))
 
 
 def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Package:
@@ -34,7 +37,7 @@ def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Packa
             counts.update(question_counts(split, [group.ask]))
             build["regions_beyond_walls"] += _passes_a_wall(group)
     for room in {task.scene.room_id: task.room for task in tasks}.values():
-        write_assets(root, room)
+        _write_assets(root, room)
     write_json(root / layout.ASSET_ROOTS, layout.ROOTS)
     if revisions := [task.revision for task in tasks if task.revision]:
         write_jsonl(root / layout.MAPPING, revisions)
@@ -86,6 +89,18 @@ def _write_split(
             write_questions(group)
             write_target(_target(group))
             yield group
+
+
+def _write_assets(root: Path, room: Room) -> None:
+    """Write the room's semantics, materials and Wavefront OBJ mesh."""
+    paths = layout.room_assets(room.semantics.room_id)
+    write_model(root / paths["semantics"], room.semantics)
+    write_model(root / paths["materials"], room.materials)
+    corners = product(*((0.0, side) for side in room.semantics.size_m))
+    lines = [f"v {x} {y} {z}" for x, y, z in corners]
+    for surface, face in zip(rows.SURFACES, _FACES, strict=True):
+        lines += [f"g {surface}", "f " + " ".join(str(corner + 1) for corner in face)]
+    write_text(root / paths["mesh"], "\n".join(lines) + "\n")
 
 
 def _target(group: Group) -> rows.Target:

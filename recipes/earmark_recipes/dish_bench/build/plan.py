@@ -15,11 +15,12 @@ from earmark_recipes.dish_bench.build.items import Task
 from earmark_recipes.dish_bench.build.keywords import Script, keyword_queries
 from earmark_recipes.dish_bench.build.queries import base_queries
 from earmark_recipes.dish_bench.build.questions import question_counts
-from earmark_recipes.dish_bench.build.rooms import draw_room, reference_memory_mb
+from earmark_recipes.dish_bench.build.rooms import reference_memory_mb
 from earmark_recipes.dish_bench.build.scenes import (
     Outline,
     SplitClips,
     assign_speakers,
+    draw_room,
     draw_scene,
     guard_fault,
 )

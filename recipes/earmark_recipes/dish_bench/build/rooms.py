@@ -1,55 +1,15 @@
-"""Shoebox rooms: drawing one, handing it to the engine, and writing its three assets."""
-
-from itertools import product
-from pathlib import Path
+"""A room in the acoustics engine's terms: its axes, its walls and the length of a response."""
 
 from earmark_builders.acoustics import reference
 from earmark_builders.acoustics.calibration import eyring_t60_s
 from earmark_builders.acoustics.room import OCTAVE_BANDS_HZ, Request, Shoebox
-from earmark_manifests.files import write_text
-from earmark_manifests.tables import write_model
-from earmark_recipes.dish_bench.build.draws import random_for
 from earmark_recipes.dish_bench.build.items import Room
 from earmark_recipes.dish_bench.schema import layout
-from earmark_recipes.dish_bench.schema.rows import (
-    SURFACES,
-    Material,
-    Materials,
-    Point,
-    Semantics,
-    SurfaceName,
-)
+from earmark_recipes.dish_bench.schema.rows import Point, SurfaceName
 
-SIZES_M = ((5.0, 9.0), (2.6, 3.4), (4.5, 8.0))
-# Names in pyroomacoustics' table of materials.
-_HARD = ("brickwork", "glass_window", "plasterboard", "rough_lime_wash", "wooden_lining")
-_SOFT = ("curtains_0.2", "curtains_cotton_0.5", "curtains_velvet", "mineral_wool_50mm_70kgm3")
-_FLOORS = ("carpet_cotton", "carpet_hairy", "carpet_tufted_9m", "concrete_floor", "wood_16mm")
-_CEILINGS = ("mineral_wool_50mm_40kgm3", "mineral_wool_50mm_70kgm3", "rockwool_50mm_40kgm3")
 _ENGINE_WALLS: tuple[SurfaceName, ...] = ("x_min", "x_max", "z_max", "z_min", "floor", "ceiling")
 _RESPONSE_PER_EYRING = 2.5  # a shoebox decays more slowly than a diffuse field
 _MIN_RESPONSE_S = 0.4
-# Corner k has the bits x, y, z. Each face turns counter-clockwise when seen from inside.
-_FACES = ((0, 2, 3, 1), (4, 5, 7, 6), (0, 1, 5, 4), (2, 6, 7, 3), (0, 4, 6, 2), (1, 3, 7, 5))
-
-
-def draw_room(seed: int, room_id: str) -> Room:
-    """Of two facing surfaces one absorbs, since nothing else would stop a flutter echo."""
-    from pyroomacoustics import materials_absorption_table as table
-
-    rng = random_for(seed, room_id)
-    x, y, z = (round(rng.uniform(*bounds), 2) for bounds in SIZES_M)
-    across, along = (rng.sample([rng.choice(_HARD), rng.choice(_SOFT)], 2) for _ in range(2))
-    names = [*across, rng.choice(_FLOORS), rng.choice(_CEILINGS), *along]
-    surfaces = {
-        surface: Material(name=name, absorption=table[name]["coeffs"])
-        for surface, name in zip(SURFACES, names, strict=True)
-    }
-    classes = {s: s if s in ("floor", "ceiling") else "wall" for s in SURFACES}
-    return Room(
-        semantics=Semantics(room_id=room_id, size_m=(x, y, z), classes=classes),
-        materials=Materials(room_id=room_id, bands_hz=OCTAVE_BANDS_HZ, surfaces=surfaces),
-    )
 
 
 def shoebox(room: Room) -> Shoebox:
@@ -84,15 +44,3 @@ def reference_memory_mb(room: Room) -> float:
         shoebox(room), (1, 1, 1), (2, 2, 2), layout.RATE_HZ, response_samples(room), True
     )
     return reference.memory_bytes(request) / 1e6
-
-
-def write_assets(root: Path, room: Room) -> None:
-    """Write the room's semantics, materials and Wavefront OBJ mesh."""
-    paths = layout.room_assets(room.semantics.room_id)
-    write_model(root / paths["semantics"], room.semantics)
-    write_model(root / paths["materials"], room.materials)
-    corners = product(*((0.0, side) for side in room.semantics.size_m))
-    lines = [f"v {x} {y} {z}" for x, y, z in corners]
-    for surface, face in zip(SURFACES, _FACES, strict=True):
-        lines += [f"g {surface}", "f " + " ".join(str(corner + 1) for corner in face)]
-    write_text(root / paths["mesh"], "\n".join(lines) + "\n")

@@ -1,4 +1,4 @@
-"""Draws a scene's speakers, positions and timeline, and tests it against the guards."""
+"""Draws rooms, and each scene's speakers, positions and timeline, until it meets the guards."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations, permutations
 from random import Random
 
+from earmark_builders.acoustics.room import OCTAVE_BANDS_HZ
 from earmark_recipes.dish_bench.build import geometry
 from earmark_recipes.dish_bench.build.clips import Clip, Pool
 from earmark_recipes.dish_bench.build.draws import random_for, shuffled
@@ -33,6 +34,12 @@ PLAYBACK_CHANCE = 0.85
 GAIN_DB = 3.0
 ATTEMPTS = 200
 _SAMPLES_A_MS = layout.RATE_HZ // 1000
+ROOM_SIZES_M = ((5.0, 9.0), (2.6, 3.4), (4.5, 8.0))
+# Names in pyroomacoustics' table of materials.
+_HARD = ("brickwork", "glass_window", "plasterboard", "rough_lime_wash", "wooden_lining")
+_SOFT = ("curtains_0.2", "curtains_cotton_0.5", "curtains_velvet", "mineral_wool_50mm_70kgm3")
+_FLOORS = ("carpet_cotton", "carpet_hairy", "carpet_tufted_9m", "concrete_floor", "wood_16mm")
+_CEILINGS = ("mineral_wool_50mm_40kgm3", "mineral_wool_50mm_70kgm3", "rockwool_50mm_40kgm3")
 
 
 class SplitClips:
@@ -135,6 +142,25 @@ class _Turn:
     def times_s(self) -> tuple[float, float]:
         end = self.start_ms * _SAMPLES_A_MS + self.clip.n_samples
         return self.start_ms / 1000, end / layout.RATE_HZ
+
+
+def draw_room(seed: int, room_id: str) -> Room:
+    """Of two facing surfaces one absorbs, since nothing else would stop a flutter echo."""
+    from pyroomacoustics import materials_absorption_table as table
+
+    rng = random_for(seed, room_id)
+    x, y, z = (round(rng.uniform(*bounds), 2) for bounds in ROOM_SIZES_M)
+    across, along = (rng.sample([rng.choice(_HARD), rng.choice(_SOFT)], 2) for _ in range(2))
+    names = [*across, rng.choice(_FLOORS), rng.choice(_CEILINGS), *along]
+    surfaces = {
+        surface: rows.Material(name=name, absorption=table[name]["coeffs"])
+        for surface, name in zip(rows.SURFACES, names, strict=True)
+    }
+    classes = {s: s if s in ("floor", "ceiling") else "wall" for s in rows.SURFACES}
+    return Room(
+        semantics=rows.Semantics(room_id=room_id, size_m=(x, y, z), classes=classes),
+        materials=rows.Materials(room_id=room_id, bands_hz=OCTAVE_BANDS_HZ, surfaces=surfaces),
+    )
 
 
 def draw_scene(outline: Outline, speech: SplitClips, guards: Guards, seed: int) -> Task:

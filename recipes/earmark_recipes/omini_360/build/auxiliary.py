@@ -1,36 +1,24 @@
 """Twin mixtures: the same two sounds, sides and levels, with their places in time traded."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
-from earmark_manifests.hashing import derive_seed, digest_of, sha256_file
+from earmark_manifests.hashing import digest_of, sha256_file
 from earmark_manifests.wav import FULL_SCALE, PEAK, quantise, read_audio, read_pcm, write_wav
 from earmark_recipes.omini_360.build.binaural import (
     FRAME_S,
     PHRASES,
     Samples,
     answer,
-    draw_levels_db,
-    draw_slots,
     mix,
     spatialise,
 )
-from earmark_recipes.omini_360.build.items import ClipWork, Slot, SourceFile, Voice
-from earmark_recipes.omini_360.schema import Settings, layout
-from earmark_recipes.omini_360.schema.rows import (
-    AuxRow,
-    Candidate,
-    Episode,
-    Event,
-    Reason,
-    Rejection,
-    TrainingSplit,
-)
+from earmark_recipes.omini_360.build.items import ClipWork, Slot, Voice
+from earmark_recipes.omini_360.schema import layout
+from earmark_recipes.omini_360.schema.rows import AuxRow, Event, Reason
 from earmark_schemas.errors import GateError
 
 SILENT_DB = -60.0
@@ -97,61 +85,6 @@ def read_recording(path: Path, rate_hz: int) -> Recording:
 
         mono = resample_poly(mono, rate_hz, audio.rate_hz, padtype="mean")
     return Recording(mono, rate_hz, float(np.mean(np.abs(audio.samples) >= _CLIPPED_AT)))
-
-
-def plan_clip(
-    settings: Settings,
-    split: TrainingSplit,
-    episode: Episode,
-    candidates: Sequence[tuple[Candidate, SourceFile]],
-) -> ClipWork:
-    """Pair the first two recordings that can each fill both slots, and can be told apart."""
-    random = np.random.default_rng(derive_seed(settings.seed, "auxiliary", episode.clip_id))
-    slots, rate_hz = draw_slots(random), settings.options.sample_rate_hz
-    usable, rejections = [], []
-
-    def reject(path: str | None, error: UnsuitableError) -> None:
-        clip_id, reason = episode.clip_id, error.reason
-        rejections.append(
-            Rejection(
-                split=split, clip_id=clip_id, dry_audio=path, reason=reason, detail=str(error)
-            )
-        )
-
-    for candidate, source in candidates:
-        recording = read_recording(source.file, rate_hz)
-        try:
-            longest_first = sorted((slot.duration_s for slot in slots), reverse=True)
-            found = {length_s: recording.best_offset_s(length_s) for length_s in longest_first}
-        except UnsuitableError as error:
-            reject(candidate.dry_audio, error)
-        else:
-            offsets_s = [found[slot.duration_s] for slot in slots]
-            usable.append(Voice(candidate=candidate, source=source, rms_db=0, offsets_s=offsets_s))
-    voices = next((pair for pair in combinations(usable, 2) if _differ(*pair)), None)
-    if voices is None:
-        detail = f"{len(usable)} usable recordings; two that differ in noun and content are needed"
-        reject(None, UnsuitableError("no_pair", detail))
-    else:
-        levels_db = draw_levels_db(random)
-        first, second = (voices[n].model_copy(update={"rms_db": levels_db[n]}) for n in (0, 1))
-        voices = (first, second)
-    return ClipWork(
-        split=split,
-        scene=episode.scene,
-        clip_id=episode.clip_id,
-        rate_hz=rate_hz,
-        slots=slots,
-        voices=voices,
-        rejections=rejections,
-    )
-
-
-def _differ(first: Voice, second: Voice) -> bool:
-    return (
-        first.candidate.noun.casefold() != second.candidate.noun.casefold()
-        and first.source.asset.blake3 != second.source.asset.blake3
-    )
 
 
 def render_clip(work: ClipWork, voices: tuple[Voice, Voice], files: Path) -> list[AuxRow]:

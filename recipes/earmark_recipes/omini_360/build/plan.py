@@ -1,19 +1,33 @@
 """Reads the source tree, and fixes the wrong turns and the auxiliary mixtures."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 from pathlib import Path
 
+import numpy as np
+
 from earmark_builders.spine.builder import Plan
-from earmark_manifests.hashing import digest_of
-from earmark_recipes.omini_360.build.auxiliary import plan_clip
-from earmark_recipes.omini_360.build.binaural import PHRASES
-from earmark_recipes.omini_360.build.items import ClipWork, EpisodeWork, SourceFile, Task
-from earmark_recipes.omini_360.build.policy import draw_wrong_turns, source_fault
+from earmark_manifests.hashing import derive_seed, digest_of
+from earmark_recipes.omini_360.build.auxiliary import UnsuitableError, read_recording
+from earmark_recipes.omini_360.build.binaural import PHRASES, draw_levels_db, draw_slots
+from earmark_recipes.omini_360.build.items import ClipWork, EpisodeWork, SourceFile, Task, Voice
+from earmark_recipes.omini_360.build.policy import decide, follow, start_of, target_of
 from earmark_recipes.omini_360.build.source_tree import Tree
 from earmark_recipes.omini_360.build.sources import Sources, read_sources
 from earmark_recipes.omini_360.schema import MIN_CLIPS, Settings, layout
-from earmark_recipes.omini_360.schema.rows import TRAINING_SPLITS, DroppedTrajectory, Episode
+from earmark_recipes.omini_360.schema.rows import (
+    TRAINING_SPLITS,
+    Candidate,
+    DroppedTrajectory,
+    Episode,
+    Rejection,
+    TrainingSplit,
+)
+from earmark_recipes.omini_360.score.episodes import play
+from earmark_recipes.omini_360.score.geometry import Action, rotated
+
+_DRAWS = 200
 
 
 def plan(settings: Settings, *prepared: Path) -> Plan[Task]:
@@ -54,13 +68,40 @@ def _plan_episode(episode: Episode, sources: Sources, settings: Settings) -> Epi
     if episode.split == "test":
         return EpisodeWork(episode=episode)
     answers = sources.answers.get(episode.id, [])
-    fault = source_fault(episode, answers) if answers else None
+    fault = _source_fault(episode, answers) if answers else None
     return EpisodeWork(
         episode=episode,
         source_answers=[] if fault else answers,
         wrong_turns=[turn.block for turn in draw_wrong_turns(episode, settings.seed)],
         dropped=DroppedTrajectory(episode_id=episode.id, reason=fault) if fault else None,
     )
+
+
+def _source_fault(episode: Episode, answers: Sequence[str]) -> str | None:
+    """Say why a well-formed source trajectory must not be taught."""
+    outcome = play(start_of(episode), target_of(episode), answers)
+    if outcome.status == "miss":
+        return f"it submits at {tuple(outcome.pose)}, which misses the labelled target"
+    return None if outcome.status == "success" else "it never submits"
+
+
+def draw_wrong_turns(episode: Episode, seed: int) -> list[Action]:
+    """Return one or two turns that the expert would not make, and can recover from in time."""
+    random = np.random.default_rng(derive_seed(seed, "recovery", episode.id))
+    target, audible = target_of(episode), episode.audio_path is not None
+    for _ in range(_DRAWS):
+        poses, turns = [start_of(episode)], []
+        for _ in range(random.integers(1, 3)):
+            yaw = int(random.choice([-1, 1]) * random.integers(30, 151))
+            turn = Action("rotate", yaw, int(random.integers(-30, 31)))
+            reached = rotated(poses[-1], turn)
+            if turn in decide(poses, target, audible) or target.accepts(reached):
+                break
+            poses.append(reached)
+            turns.append(turn)
+        if turns and follow(poses[0], target, audible, turns):
+            return turns
+    return []  # the target is so large that hardly a turn is wrong
 
 
 def _plan_clips(
@@ -74,7 +115,62 @@ def _plan_clips(
         for episodes in clips.values():
             candidates = {c.dry_audio: c for e in episodes for c in e.label.candidates}
             paired = [(candidate, files[path]) for path, candidate in candidates.items()]
-            yield plan_clip(settings, split, episodes[0], paired)
+            yield _plan_clip(settings, split, episodes[0], paired)
+
+
+def _plan_clip(
+    settings: Settings,
+    split: TrainingSplit,
+    episode: Episode,
+    candidates: Sequence[tuple[Candidate, SourceFile]],
+) -> ClipWork:
+    """Pair the first two recordings that can each fill both slots, and can be told apart."""
+    random = np.random.default_rng(derive_seed(settings.seed, "auxiliary", episode.clip_id))
+    slots, rate_hz = draw_slots(random), settings.options.sample_rate_hz
+    usable, rejections = [], []
+
+    def reject(path: str | None, error: UnsuitableError) -> None:
+        clip_id, reason = episode.clip_id, error.reason
+        rejections.append(
+            Rejection(
+                split=split, clip_id=clip_id, dry_audio=path, reason=reason, detail=str(error)
+            )
+        )
+
+    for candidate, source in candidates:
+        recording = read_recording(source.file, rate_hz)
+        try:
+            longest_first = sorted((slot.duration_s for slot in slots), reverse=True)
+            found = {length_s: recording.best_offset_s(length_s) for length_s in longest_first}
+        except UnsuitableError as error:
+            reject(candidate.dry_audio, error)
+        else:
+            offsets_s = [found[slot.duration_s] for slot in slots]
+            usable.append(Voice(candidate=candidate, source=source, rms_db=0, offsets_s=offsets_s))
+    voices = next((pair for pair in combinations(usable, 2) if _differ(*pair)), None)
+    if voices is None:
+        detail = f"{len(usable)} usable recordings; two that differ in noun and content are needed"
+        reject(None, UnsuitableError("no_pair", detail))
+    else:
+        levels_db = draw_levels_db(random)
+        first, second = (voices[n].model_copy(update={"rms_db": levels_db[n]}) for n in (0, 1))
+        voices = (first, second)
+    return ClipWork(
+        split=split,
+        scene=episode.scene,
+        clip_id=episode.clip_id,
+        rate_hz=rate_hz,
+        slots=slots,
+        voices=voices,
+        rejections=rejections,
+    )
+
+
+def _differ(first: Voice, second: Voice) -> bool:
+    return (
+        first.candidate.noun.casefold() != second.candidate.noun.casefold()
+        and first.source.asset.blake3 != second.source.asset.blake3
+    )
 
 
 def _require_enough(clips: list[ClipWork], sources: Sources, tree: Tree) -> None:

@@ -4,9 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from earmark_manifests.hashing import derive_seed
 from earmark_recipes.omini_360.schema.rows import (
     CLIP_S,
     CameraPose,
@@ -15,7 +12,6 @@ from earmark_recipes.omini_360.schema.rows import (
     PolicyRow,
     Supervision,
 )
-from earmark_recipes.omini_360.score.episodes import play
 from earmark_recipes.omini_360.score.geometry import (
     MAX_STEPS,
     Action,
@@ -31,8 +27,6 @@ MAX_VIEWS = 3
 # Inside the view's own 50°, and past the 45° at which six views cover the sphere.
 SEEN_WITHIN_DEG = 47
 HEARING_STEP_DEG = 15
-
-_DRAWS = 200
 
 
 @dataclass(frozen=True)
@@ -119,33 +113,6 @@ def start_of(episode: Episode) -> Pose:
 def target_of(episode: Episode) -> Target:
     """Return the episode's label, as the scorer's type."""
     return Target(episode.label.yaw, episode.label.pitch)
-
-
-def source_fault(episode: Episode, answers: Sequence[str]) -> str | None:
-    """Say why a well-formed source trajectory must not be taught."""
-    outcome = play(start_of(episode), target_of(episode), answers)
-    if outcome.status == "miss":
-        return f"it submits at {tuple(outcome.pose)}, which misses the labelled target"
-    return None if outcome.status == "success" else "it never submits"
-
-
-def draw_wrong_turns(episode: Episode, seed: int) -> list[Action]:
-    """Return one or two turns that the expert would not make, and can recover from in time."""
-    random = np.random.default_rng(derive_seed(seed, "recovery", episode.id))
-    target, audible = target_of(episode), episode.audio_path is not None
-    for _ in range(_DRAWS):
-        poses, turns = [start_of(episode)], []
-        for _ in range(random.integers(1, 3)):
-            yaw = int(random.choice([-1, 1]) * random.integers(30, 151))
-            turn = Action("rotate", yaw, int(random.integers(-30, 31)))
-            reached = rotated(poses[-1], turn)
-            if turn in decide(poses, target, audible) or target.accepts(reached):
-                break
-            poses.append(reached)
-            turns.append(turn)
-        if turns and follow(poses[0], target, audible, turns):
-            return turns
-    return []  # the target is so large that hardly a turn is wrong
 
 
 def policy_rows(
