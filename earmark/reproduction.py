@@ -9,8 +9,7 @@ from pathlib import Path
 from earmark.runner import run_workflow
 from earmark_audit.auditor import read_provenance
 from earmark_audit.authorship import PROVENANCE
-from earmark_audit.diff.contents import describe_change
-from earmark_audit.diff.rows import read_table
+from earmark_audit.diff import describe_change, read_table
 from earmark_audit.snapshot import Comparison, check_bytes, require_listing
 from earmark_builders.spine import replay
 from earmark_builders.spine.builder import Item

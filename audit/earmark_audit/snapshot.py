@@ -18,7 +18,13 @@ from earmark_manifests.listings import (
     read_listing,
     read_listing_in,
 )
-from earmark_manifests.manifest import Entry, describe_files, is_manifest
+from earmark_manifests.manifest import (
+    MANIFEST_NAMES,
+    Entry,
+    describe_files,
+    is_manifest,
+    manifest_path,
+)
 from earmark_manifests.origin import Address, download_commands
 from earmark_manifests.readers import LFS_POINTER_START
 from earmark_manifests.threads import map_files
@@ -35,6 +41,8 @@ _ARCHIVE = re.compile(r"\.(zip|z\d\d|tar|tgz|gz|bz2|xz|zst|7z|rar)$", re.IGNOREC
 
 @dataclass(frozen=True)
 class Comparison:
+    """What became of a list's rows."""
+
     listed: Mapping[str, Listed]
     """The rows whose paths are usable."""
     readable: Collection[str]
@@ -59,10 +67,11 @@ def verify(
     `checksums` is one more list, whose paths count from the folder.
     """
     report = Report(Path(root), strict=strict)
-    if checksums:
-        listing = _given_list(report.root, checksums)
+    given = [_given_list(report.root, checksums)] if checksums else []
+    if given and not is_manifest(manifest_path(report.root)):
+        listing = given.pop()
     listing = listing or require_listing(report.root)
-    compared = check_bytes(report, listing, quick, partial)
+    compared = check_bytes(report, listing, quick, partial, also=given)
     if compared.damaged:
         report.notes.append("If this came from the Hub, fetch the damaged files again with:")
         report.notes += download_commands(Path(root), compared.damaged, origin)
@@ -71,11 +80,9 @@ def verify(
 
 def require_undamaged(root: Path, checksums: Path | None = None) -> None:
     """Refuse to vouch for a folder that contradicts a checksum list that Earmark did not write."""
-    report = Report(root)
-    present = set(list_files(root))
-    names = _lists_of_others(root, present)
+    report, present, old = Report(root), set(list_files(root)), manifest_path(root)
     given = [_given_list(root, checksums)] if checksums else []
-    if listings := [*given, *_read_lists(report, names, present)]:
+    if listings := given + _other_lists(report, present, old.name if is_manifest(old) else None):
         _compare(report, listings, present, quick=False, partial=False, every_digest=True)
     if errors := [f"{f.path}: {f.message}" for f in report.findings if f.severity == "error"]:
         raise GateError(
@@ -111,19 +118,15 @@ def check_bytes(
     partial: bool = False,
     *,
     every_digest: bool = False,
+    also: Sequence[Listing] = (),
 ) -> Comparison:
     """Compare `report.root` with a list, and with every other list that the folder holds.
 
     Without `every_digest`, a file is compared by the quickest digest of each row that lists it.
     """
     present = set(list_files(report.root))
-    others = [name for name in _lists_of_others(report.root, present) if name != listing.name]
-    listings = [listing, *_read_lists(report, others, present)]
+    listings = [listing, *also, *_other_lists(report, present, listing.name)]
     return _compare(report, listings, present, quick, partial, every_digest)
-
-
-def _lists_of_others(root: Path, present: Iterable[str]) -> list[str]:
-    return [name for name in checksum_lists(root, present) if not is_manifest(root / name)]
 
 
 def _given_list(root: Path, file: Path) -> Listing:
@@ -132,10 +135,10 @@ def _given_list(root: Path, file: Path) -> Listing:
     return read_listing(file, name.as_posix())
 
 
-def _read_lists(report: Report, names: Iterable[str], present: Collection[str]) -> list[Listing]:
+def _other_lists(report: Report, present: set[str], main: str | None) -> list[Listing]:
     report.declare(CODES)
     listings = []
-    for name in names:
+    for name in checksum_lists(report.root, present - {main}):
         with report["schema.manifest"].reading(name):
             listing = read_listing_in(report.root, name)
             if all(_ARCHIVE.search(row.path) and row.path not in present for row in listing.rows):
@@ -153,20 +156,20 @@ def _compare(
     partial: bool,
     every_digest: bool,
 ) -> Comparison:
-    root = report.root
+    root, main = report.root, listings[0].name
     claims: dict[str, dict[str, Listed]] = {}  # by path, then by the list's name
-    listed: dict[str, Listed] = {}
     for listing in listings:
         for path, row in usable_rows(listing, report).items():
             claims.setdefault(path, {})[listing.name] = row
-            listed.setdefault(path, row)
-    names = {listing.name for listing in listings}
-    if "bagit.txt" in present and not names.intersection(LISTING_NAMES):
-        names.update(_BAG_FILES)
-    present = present - (names - listed.keys())
+    listed = {path: next(iter(rows.values())) for path, rows in claims.items()}
     absent = listed.keys() - present
     respelt = _respelt(absent, present - listed.keys())
-    check_extra(report, listed, present - set(respelt.values()))
+    # A manifest names every file, so that another list cannot bring one in.
+    if main in MANIFEST_NAMES:
+        known, lists = {p: row for p, row in listed.items() if main in claims[p]}, {main}
+    else:
+        known, lists = listed, {listing.name for listing in listings}.union(_BAG_FILES)
+    check_extra(report, known, present - (lists - known.keys()) - set(respelt.values()))
     if partial:
         note_absent(report, len(absent) - len(respelt), len(listed))
 
@@ -205,8 +208,8 @@ def _compare(
     for path, name in sorted(wrong.items()):
         _explain(report, claims[path][name], sizes[path], name)
     # A link to somewhere else is read only while it holds what the list promises.
-    readable = sizes.keys() - {path for path in wrong if links_out(root, path)}
-    return Comparison(listed, readable, sorted([*damaged, *wrong]))
+    readable = (sizes.keys() & known) - {path for path in wrong if links_out(root, path)}
+    return Comparison(known, readable, sorted([*damaged, *wrong]))
 
 
 def files_without_listing(report: Report, reason: str) -> list[Entry]:
@@ -228,6 +231,7 @@ def files_without_listing(report: Report, reason: str) -> list[Entry]:
 
 
 def usable_rows(listing: Listing, report: Report) -> dict[str, Listed]:
+    """Return a list's rows by path. One that is unsafe or repeated is a finding."""
     report.declare(CODES)
     rows: dict[str, Listed] = {}
     for row in listing.rows:

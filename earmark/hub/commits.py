@@ -1,20 +1,28 @@
-"""One commit: its files are checked, stored, and then put on a known parent."""
+"""Moving `main` from one whole release to the next, by one commit or one merge."""
 
 import shutil
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, Discussion
 from huggingface_hub.errors import HfHubHTTPError
 
 from earmark.hub.calls import call
 from earmark.hub.candidate import Candidate, changed_since_audit
-from earmark.hub.repository import DATASET, Repository
-from earmark_schemas.errors import GateError, first_few
+from earmark.hub.repository import DATASET, MAIN, Repository, Survey
+from earmark.hub.trees import changes_between, lacking
+from earmark_schemas.errors import EarmarkError, GateError, first_few, printable
 
+_LIVE = ("draft", "open")
+_DESCRIPTION = (
+    "`earmark publish` fills this in batches, verifies it and merges it. Do not merge it by hand: "
+    "it may hold half a release. If the upload stopped, the same command goes on from here."
+)
 Operation = CommitOperationAdd | CommitOperationDelete
 FILES_A_COMMIT = 250
 # The Hub chooses which small files travel inside a commit, and takes 1 GB of them as base64.
@@ -130,3 +138,156 @@ def _groups(paths: Sequence[str], weigh: Callable[[str], int], limit: int) -> li
         groups[-1].append(path)
         weight += weigh(path)
     return groups
+
+
+@dataclass(frozen=True)
+class PullRequest:
+    """The draft on which a large change is gathered, out of readers' sight."""
+
+    repository: Repository
+    author: str
+    number: int
+
+    @property
+    def revision(self) -> str:
+        return f"refs/pr/{self.number}"
+
+    def spoilt(self, how: str) -> EarmarkError:
+        return GateError(
+            f"pull request #{self.number} of {self.repository.id} {how}, so main was left as it "
+            "was; close it, and publish again"
+        )
+
+    def merge(self, verified: str, base: str) -> bool:
+        """Merge the commit `verified`, or return False if `main` has left `base`."""
+        repository, api = self.repository, self.repository.api
+
+        def attempt() -> bool:
+            own = _pull_requests(repository, self.author)
+            status = next((found.status for found in own if found.num == self.number), "deleted")
+            if status == "merged":
+                return True
+            if status not in _LIVE:
+                raise GateError(f"pull request #{self.number} was {status}; publish again")
+            if status == "draft" and repository.head().commit == base:
+                api.change_discussion_status(repository.id, self.number, "open", repo_type=DATASET)
+            # A merge takes no parent, so these two come as late as they can.
+            if repository.head(self.revision).commit != verified:
+                raise self.spoilt("was changed by someone else")
+            if repository.head().commit != base:
+                return False
+            api.merge_pull_request(repository.id, self.number, repo_type=DATASET)
+            return True
+
+        return call(f"merge pull request #{self.number} of {repository.id}", attempt)
+
+
+def find_or_open(repository: Repository, author: str, subject: str, base: str) -> PullRequest:
+    """Take up an earlier run's draft. One that began from another `main` is closed."""
+    api, title = repository.api, f"{subject} on {base[:12]}"
+
+    def attempt() -> int:
+        live = [found for found in _pull_requests(repository, author) if found.status in _LIVE]
+        change_status = partial(api.change_discussion_status, repository.id, repo_type=DATASET)
+        for found in live:
+            if found.title == title:
+                return found.num
+            if found.title.startswith(f"{subject} on "):
+                change_status(found.num, "closed", comment="main has moved since this began.")
+        return api.create_pull_request(
+            repository.id, title, description=_DESCRIPTION, repo_type=DATASET
+        ).num
+
+    return PullRequest(repository, author, call(f"open a pull request on {repository.id}", attempt))
+
+
+def _pull_requests(repository: Repository, author: str) -> list[Discussion]:
+    """Anyone can copy a title, so only the account's own count."""
+    return list(
+        repository.api.get_repo_discussions(
+            repository.id, author=author, discussion_type="pull_request", repo_type=DATASET
+        )
+    )
+
+
+@dataclass(frozen=True)
+class Landing:
+    """Moves `main` to the release, by one commit or by merging one pull request."""
+
+    repository: Repository
+    candidate: Candidate
+    survey: Survey
+    base: str
+    """The head of `main` that was surveyed."""
+    account: str
+
+    @property
+    def title(self) -> str:
+        return f"Publish {self.candidate.title}"
+
+    def run(self) -> str:
+        """Return the head of `main`, once its tree is found to hold the release."""
+        steps = batches(self.candidate, self.survey.changes.in_order())
+        if not steps:
+            return self.base
+        accepted = self._by_commit(steps[0]) if len(steps) == 1 else self._by_pull_request()
+        head = self.repository.head().commit
+        tree = self.repository.tree(head)
+        wrong = lacking(tree, self.candidate.files)
+        wrong += [path for path in self.survey.changes.deleted if path in tree]
+        if wrong and not accepted:
+            raise self._moved(head)
+        if wrong:
+            raise GateError(
+                f"main of {self.repository.id} took the release, but now differs from it "
+                f"({printable(first_few(wrong))}), and was not tagged; someone may have written "
+                "at the same moment. Publish again to mend it"
+            )
+        return head
+
+    def _by_commit(self, paths: list[str]) -> bool:
+        operations = store(self.repository, self.candidate, paths, MAIN)
+        self.candidate.require_unchanged()
+        return commit(self.repository, operations, MAIN, self.base, self.title) is not None
+
+    def _by_pull_request(self) -> bool:
+        draft = find_or_open(self.repository, self.account, self.title, self.base)
+        # A draft starts from wherever main is by now.
+        if self.repository.head().commit != self.base:
+            return False
+        verified = self._fill(draft)
+        self.candidate.require_unchanged()
+        return draft.merge(verified, self.base)
+
+    def _fill(self, draft: PullRequest) -> str:
+        """Send what the draft lacks until its tree is the wanted one, and return that commit."""
+        ours = {*self.candidate.files, *self.survey.changes.deleted}
+        left_before = None
+        while True:
+            head = self.repository.head(draft.revision).commit
+            left = changes_between(self.repository.tree(head), self.survey.wanted).in_order()
+            if not left:
+                return head
+            if foreign := [path for path in left if path not in ours]:
+                raise draft.spoilt(f"has changes by others ({printable(first_few(foreign))})")
+            if left_before is not None and len(left) >= left_before:
+                raise draft.spoilt(f"does not keep what is sent to it ({first_few(left)})")
+            left_before = len(left)
+            self._send(draft, head, left)
+
+    def _send(self, draft: PullRequest, head: str, paths: list[str]) -> None:
+        """Stop early if the draft's head is not where it was left."""
+        done = 0
+        for batch in batches(self.candidate, paths):
+            operations = store(self.repository, self.candidate, batch, draft.revision)
+            title = f"{self.title}: {len(batch)} files"
+            if not (new := commit(self.repository, operations, draft.revision, head, title)):
+                return
+            head, done = new, done + len(batch)
+            print(f"Pull request #{draft.number}: {done:,} of {len(paths):,}", file=sys.stderr)
+
+    def _moved(self, head: str) -> EarmarkError:
+        return GateError(
+            f"someone else moved main of {self.repository.id} from {self.base[:12]} to {head[:12]} "
+            "during the upload, so it was left alone; see what changed, then publish again"
+        )

@@ -1,5 +1,6 @@
-"""Reading one dataset repository. No method here writes to the Hub."""
+"""A dataset repository on the Hub: its revisions, its files and its tags."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,22 +20,40 @@ from huggingface_hub.utils import (  # type: ignore[attr-defined]
 )
 
 from earmark.hub.calls import LOG_IN, call
-from earmark.hub.trees import Tree, without_litter
+from earmark.hub.trees import Changes, Tree, lacking, manifest_name, same_content, without_litter
 from earmark_manifests.listings import Listed
-from earmark_schemas.errors import EarmarkError, InputError
+from earmark_schemas.errors import EarmarkError, GateError, InputError
 
 T = TypeVar("T")
 MAIN = "main"
 DATASET = "dataset"
+_TAG_NAME = re.compile(r"\w[\w+-]*(\.[\w+-]+)*", re.ASCII)
+_RESERVED_TAG = re.compile(rf"{MAIN}|HEAD|[0-9a-f]{{40}}|.*\.lock")
 
 
 @dataclass(frozen=True)
 class Head:
+    """The commit that a revision names, and whether everyone may see it."""
+
     commit: str
     public: bool
 
 
+@dataclass(frozen=True)
+class Survey:
+    """What `main` holds now, and what it is to hold."""
+
+    head: Head | None
+    """None while there is no repository."""
+    tree: Tree
+    wanted: Tree
+    """The release, and the files that others added."""
+    changes: Changes
+
+
 class Repository:
+    """Reads a dataset repository. No method writes to the Hub."""
+
     def __init__(self, repo_id: str) -> None:
         try:
             validate_repo_id(repo_id)
@@ -74,6 +93,7 @@ class Repository:
         return self._read(attempt)
 
     def head(self, revision: str = MAIN) -> Head:
+        """Like `find`, but the repository must be there."""
         if found := self.find(revision):
             return found
         raise InputError(
@@ -82,6 +102,7 @@ class Repository:
         )
 
     def tree(self, revision: str) -> Tree:
+        """Return every file of a revision."""
         return self._read(
             lambda: _files(
                 self.api.list_repo_tree(
@@ -91,12 +112,14 @@ class Repository:
         )
 
     def describe(self, path: str, revision: str) -> Listed | None:
+        """Return one file of a revision, if it is there."""
         found = self._read(
             lambda: self.api.get_paths_info(self.id, path, revision=revision, repo_type=DATASET)
         )
         return _files(found).get(path)
 
     def tags(self) -> list[str]:
+        """Return the names of the tags."""
         refs = self._read(lambda: self.api.list_repo_refs(self.id, repo_type=DATASET))
         return [tag.name for tag in refs.tags]
 
@@ -128,3 +151,47 @@ def _files(entries: Iterable[RepoFile | RepoFolder]) -> Tree:
         for entry in entries
         if isinstance(entry, RepoFile)
     )
+
+
+def require_tag_name(name: str) -> None:
+    """Refuse a name that git would not take, or would take for a branch or a commit."""
+    if not _TAG_NAME.fullmatch(name) or _RESERVED_TAG.fullmatch(name):
+        raise InputError(
+            f"--tag {name!r}: expected letters, digits, dots and hyphens, such as v1.0, and not "
+            "the name of a branch or a commit"
+        )
+
+
+def is_tagged(repository: Repository, name: str, files: Tree) -> bool:
+    """Whether the tag exists. One that marks anything but these files is refused."""
+    if name not in repository.tags():
+        return False
+    if lacking(repository.tree(name), files):
+        raise GateError(f"the tag {name} of {repository.id} marks other files; give another --tag")
+    return True
+
+
+def put_tag(repository: Repository, name: str, commit: str, files: Tree) -> None:
+    """Tag a commit. A tag stays with the release that it was first given to."""
+    call(
+        f"create the tag {name}",
+        lambda: repository.api.create_tag(
+            repository.id, tag=name, revision=commit, repo_type=DATASET, exist_ok=True
+        ),
+    )
+    # exist_ok makes the call safe to repeat, but also hides a tag that points elsewhere.
+    if repository.head(name).commit != commit:
+        is_tagged(repository, name, files)
+
+
+def tag_for_replaced(repository: Repository, commit: str, tree: Tree) -> str | None:
+    """Name a tag for what is about to be replaced, unless it has one."""
+    if not tree:
+        return None
+    name, tags = f"replaced-{commit[:12]}", repository.tags()
+    if name in tags:
+        return name
+    if manifest := tree.get(manifest_name(tree)):
+        marked = (repository.describe(manifest.path, tag) for tag in tags)
+        return None if any(same_content(manifest, other) for other in marked) else name
+    return name

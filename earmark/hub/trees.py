@@ -16,6 +16,8 @@ MAX_ENTRIES_A_FOLDER = 10_000
 
 @dataclass(frozen=True)
 class Changes:
+    """The paths to add, change and delete."""
+
     added: tuple[str, ...]
     changed: tuple[str, ...]
     deleted: tuple[str, ...]
@@ -38,6 +40,7 @@ def manifest_name(tree: Tree) -> str:
 
 
 def same_content(one: Listed | None, other: Listed | None) -> bool:
+    """Whether two files have the same size, and agree in a digest that both have."""
     if one is None or other is None or one.bytes != other.bytes:
         return False
     if one.sha256 and other.sha256:
@@ -51,6 +54,7 @@ def lacking(tree: Tree, wanted: Tree) -> list[str]:
 
 
 def changes_between(tree: Tree, wanted: Tree) -> Changes:
+    """Return what turns `tree` into `wanted`."""
     sent = lacking(tree, wanted)
     return Changes(
         added=tuple(path for path in sent if path not in tree),

@@ -9,6 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from earmark_schemas.errors import InputError
+
+_MARKED_BYTES = 1 << 14
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -22,7 +26,25 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def require_replaceable(path: Path, mark: bytes | None = None) -> None:
+    """Refuse a path of Earmark's choosing where something lies that Earmark did not write.
+
+    Earmark's own file has `mark` near its start or its end. With no mark, the path must be free.
+    """
+    if not os.path.lexists(path):
+        return
+    if mark and path.is_file():
+        with path.open("rb") as file:
+            start = file.read(_MARKED_BYTES)
+            file.seek(max(path.stat().st_size - _MARKED_BYTES, 0))
+            if mark in start or mark in file.read():
+                return
+    remedy = "move it, or work in another folder"
+    raise InputError(f"was not written by Earmark, so it was left alone; {remedy}", path)
+
+
 def write_bytes(path: Path, data: bytes) -> None:
+    """Write a file whole or not at all."""
     with replacing(path) as scratch:
         scratch.write_bytes(data)
 
@@ -38,6 +60,7 @@ def write_json(path: Path, value: object) -> None:
 
 
 def copy_file(source: Path, target: Path) -> None:
+    """Copy a file's content, making the folders above the target."""
     target.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(source, target)
 
@@ -52,6 +75,7 @@ def link_file(source: Path, target: Path) -> None:
 
 
 def empty_folder(path: Path) -> None:
+    """Make a folder of Earmark's own anew. Whatever it held is deleted."""
     if path.exists():
         shutil.rmtree(path)
     path.mkdir(parents=True)

@@ -19,8 +19,9 @@ LISTING_NAMES = (*MANIFEST_NAMES, "SHA256SUMS", "SHA256SUMS.txt")
 _BY_DIGITS = {32: "md5", 40: "sha1", 56: "sha224", 64: "sha256", 96: "sha384", 128: "sha512"}
 _ALGORITHM = "md5|sha(?:1|224|256|384|512)|b3|blake3"
 _LIST_NAME = re.compile(
-    rf"(?:^|[/._-])(?:(?:{_ALGORITHM})(?:[_-]?(?:check)?sums?)?|checksums?)(?:\.txt)?$", re.I
+    rf"(?:.*[._-])?(?:(?:{_ALGORITHM})(?:[_-]?(?:check)?sums?)?|checksums?)(?:\.txt)?", re.I
 )
+_LIST_ENDINGS = ("sum", "sums", "md5", "sha1", "224", "256", "384", "512", "b3", "blake3")
 _BAG_LIST = re.compile(r"(tag)?manifest-\w+\.txt")
 _PATH_KEYS = ("path", "file", "relative_path")
 _SIZE_KEYS = ("bytes", "size", "size_bytes")
@@ -69,7 +70,7 @@ def is_checksum_list(file: Path) -> bool:
     with suppress(InputError):
         if file.name in MANIFEST_NAMES:
             return any(islice(_manifest_rows(file), 1))
-        if _LIST_NAME.search(file.name):
+        if _LIST_NAME.fullmatch(file.name):
             lines = islice(read_lines(file), _LINES_TO_RECOGNISE)
             return any(_sum_row(text, file.name) for _, text in lines)
     return False
@@ -78,14 +79,13 @@ def is_checksum_list(file: Path) -> bool:
 def checksum_lists(root: Path, paths: Iterable[str]) -> list[str]:
     """Return those of a folder's paths that are its checksum lists, the outermost first."""
     # The ending is tested first, since a folder may have a million paths.
-    named = [p for p in paths if p in MANIFEST_NAMES or _may_be_list(p.lower())]
+    named = [
+        p
+        for p in paths
+        if p in MANIFEST_NAMES or p.lower().removesuffix(".txt").endswith(_LIST_ENDINGS)
+    ]
     lists = [path for path in named if not path_fault(path) and is_checksum_list(root / path)]
     return sorted(lists, key=lambda path: (path.count("/"), path))
-
-
-def _may_be_list(path: str) -> bool:
-    endings = ("sum", "sums", "md5", "sha1", "224", "256", "384", "512", "b3", "blake3")
-    return path.removesuffix(".txt").endswith(endings)
 
 
 def find_listing(root: Path) -> Listing | None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from earmark_manifests.files import write_text
+from earmark_manifests.files import require_replaceable, write_text
 from earmark_manifests.hashing import FileDigest, digest_file, digest_of, sha256_file
 from earmark_manifests.readers import read_json, read_json_lines, read_lines
 from earmark_manifests.threads import map_files
@@ -84,11 +84,13 @@ def seal(root: Path) -> list[Entry]:
 
 def _name_to_write(root: Path) -> str:
     file = manifest_path(root)
-    if not os.path.lexists(file) or (is_manifest(file) and not _has_other_rows(file)):
-        return file.name
-    if file.name == MANIFEST:
-        return SPARE_MANIFEST
-    raise InputError("was not written by Earmark, so it was left alone; rename it", file)
+    if not is_manifest(file):
+        if os.path.lexists(file):  # the dataset's own
+            file = root / SPARE_MANIFEST
+        require_replaceable(file)
+    elif _has_other_rows(file):
+        raise InputError("has rows that Earmark did not write; move them to another file", file)
+    return file.name
 
 
 def _has_other_rows(manifest: Path) -> bool:

@@ -31,7 +31,8 @@ class Address:
     revision: str | None = None
 
     def __str__(self) -> str:
-        return f"{URL_PREFIX}datasets/{self.repo_id}" + f"@{self.revision}" * bool(self.revision)
+        revision = f"@{self.revision}" if self.revision else ""
+        return f"{URL_PREFIX}datasets/{self.repo_id}{revision}"
 
 
 def parse_address(text: str) -> Address:

@@ -273,7 +273,7 @@ def read_table(
     if not header:
         at, delimiter, header = _find_header(first, columns, delimiter)
         line, first = first[at][0], first[at + 1 :]
-    records = _split_lines(chain(first, lines), path, delimiter, len(header), quoted)
+    records = _split_lines(chain(first, lines), path, delimiter, len(header), quoted, on_error)
     yield from selection.of_cells(records, header, line, delimiter)
 
 
@@ -391,7 +391,7 @@ def _find_header(
 
 
 def _split_lines(
-    lines: _Lines, path: Path, delimiter: str, width: int, quoted: bool
+    lines: _Lines, path: Path, delimiter: str, width: int, quoted: bool, on_error: _OnError
 ) -> Iterator[tuple[int, list[str]]]:
     """Yield each record's first line and cells.
 
@@ -413,35 +413,36 @@ def _split_lines(
         if not quoted or '"' not in text:
             yield line, plain
             continue
-        taken = []
-        may_be_plain = delimiter in _OFTEN_UNQUOTED and len(plain) == width
-        source = record_lines(text)
+        taken, fault = [], None
+        reader = csv.reader(
+            record_lines(text), delimiter=delimiter, skipinitialspace=True, strict=True
+        )
         try:
-            cells = next(
-                csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
-            )
+            cells = next(reader)
         except csv.Error as error:
-            if not may_be_plain:
-                remedy = "quote the cell, and double the quotes inside it"
-                raise InputError(f"is not valid CSV ({error}); {remedy}", path, line) from error
-            cells = []
-        if may_be_plain and len(cells) != width:
-            cells = plain
-            if taken:  # so the file has no quoting, and looking ahead again would be wasted
-                lines, may_span = chain(taken, lines), False
-        elif (
-            delimiter in _OFTEN_UNQUOTED
-            and any("\n" in cell and delimiter in cell for cell in cells)
-            and any(more.count(delimiter) == width - 1 for _, more in taken)
-        ):
-            raise InputError(
-                f"has two readings: a quotation mark opens here and closes on line {taken[-1][0]}, "
-                "so these lines are one row or several; put the cell in quotes and double the "
-                "quotes inside it, or save the table as JSON Lines",
-                path,
-                line,
-            )
-        yield line, cells
+            cells, fault = [], f"is not valid CSV ({error})"
+        if delimiter in _OFTEN_UNQUOTED and len(plain) == width != len(cells):
+            yield line, plain
+        elif fault := fault or _swallowed_rows(cells, taken, delimiter, width):
+            remedy = "quote the cell and double the quotes inside it, or save it as JSON Lines"
+            on_error(InputError(f"{fault}; {remedy}", path, line))
+        else:
+            yield line, cells
+            continue
+        if taken:  # they are rows after all, and looking ahead again would take quadratic time
+            lines, may_span = chain(taken, lines), False
+
+
+def _swallowed_rows(
+    cells: Sequence[str], taken: Sequence[tuple[int, str]], delimiter: str, width: int
+) -> str | None:
+    spans_cells = any("\n" in cell and delimiter in cell for cell in cells)
+    has_row = any(text.count(delimiter) == width - 1 for _, text in taken)
+    if delimiter in _OFTEN_UNQUOTED and spans_cells and has_row:
+        return (
+            f"has two readings: a quotation mark here may join the rows up to line {taken[-1][0]}"
+        )
+    return None
 
 
 def read_parquet(path: Path) -> Iterator[dict[str, Any]]:

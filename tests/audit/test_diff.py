@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import earmark
-from earmark_audit.diff.rows import compare_tables
+from earmark_audit.diff import compare_tables
 from tests.support import run
 
 ROWS = [{"scene_id": "s", "item_id": f"i{n}", "label": {"t60_s": n / 2}} for n in range(4)]

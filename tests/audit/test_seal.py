@@ -65,9 +65,9 @@ def test_a_stale_or_cut_manifest_is_replaced_but_not_one_that_was_added_to(folde
     earmark.seal(folder)
     assert (manifest_path(folder), earmark.verify(folder).ok) == (manifest, True)
     manifest.write_text(edited := manifest.read_text() + TABLE)
-    earmark.seal(folder)
+    with pytest.raises(earmark.InputError, match="rows that Earmark did not write"):
+        earmark.seal(folder)
     assert manifest.read_text() == edited
-    assert earmark.verify(folder, strict=True).ok
 
 
 def test_the_spare_name_is_not_taken_from_the_user_either(folder):
@@ -132,10 +132,20 @@ def test_one_list_that_agrees_does_not_outvote_one_that_does_not(folder):
     earmark.seal(folder)
     (folder / "SHA256SUMS").write_text(sums(hashlib.sha256))
     (folder / "MD5SUMS").write_text(f"{'0' * 32}  a.wav\n")
-    [finding] = earmark.verify(folder).findings
+    [finding] = [f for f in earmark.verify(folder).findings if f.severity == "error"]
     assert (finding.path, "MD5SUMS" in finding.message) == ("a.wav", True)
     with pytest.raises(GateError, match="MD5SUMS"):
         earmark.seal(folder)
+
+
+def test_no_other_list_adds_to_a_manifest_or_stands_in_for_it(folder):
+    earmark.seal(folder)
+    (folder / "c.py").touch()
+    (folder / "SHA256SUMS").write_text(f"{hashlib.sha256().hexdigest()}  c.py\n")
+    (folder / "a.wav").write_bytes(b"firsu")
+    for options in ({}, {"checksums": folder / "SHA256SUMS"}):
+        found = {(f.code, f.path) for f in earmark.verify(folder, **options).findings}
+        assert found == {("bytes.extra", "c.py"), ("bytes.changed", "a.wav")}
 
 
 def test_a_missing_file_is_damage_but_an_unpacked_archive_is_not(folder):

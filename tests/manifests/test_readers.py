@@ -105,6 +105,8 @@ def test_a_file_without_header_or_quoting(save):
 @pytest.mark.parametrize(
     ("name", "content", "good", "bad"),
     [
+        ("t.csv", 'id,text\na,"b\nc,d\n', [3], [2]),
+        ("t.tsv", 'id\ttext\na\t"b\nc\td"\n', [3], [2]),
         ("t.csv", "id,text\na\nb,c\nd,e,f\ng,h\n", [3, 5], [2, 4]),
         ("t.jsonl", '{"id": \n{"id": 1}\n{"id": 2}\n7\n{"id": "x\n{"id": 3}', [2, 3, 6], [1, 4, 5]),
     ],

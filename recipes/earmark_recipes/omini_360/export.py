@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from earmark_audit.auditor import audit_release, read_provenance
 from earmark_audit.authorship import PROVENANCE
-from earmark_manifests.json_files import write_json
+from earmark_manifests.files import write_json
 from earmark_manifests.manifest import manifest_digest
 from earmark_manifests.tables import read_model, stream_rows
 from earmark_recipes.omini_360.build.workspace import Row, write_tables

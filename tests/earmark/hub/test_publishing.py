@@ -121,3 +121,19 @@ def test_a_folder_without_provenance(hub, new, tmp_path):
         earmark.publish(later, REPO)
     earmark.publish(later, REPO, overwrite=True)
     assert hub.datasets[REPO].files() == contents(later)
+
+
+def test_a_dataset_with_a_manifest_of_its_own(hub, tmp_path):
+    root, contract = tmp_path / "corpus", tmp_path / "contract.yaml"
+    root.mkdir()
+    contract.write_text("tables: {clips: {path: manifest.jsonl, files: audio_filepath}}")
+    for text in ("one", "two"):
+        table = f'{{"audio_filepath": "{text}.wav", "text": "{text}"}}\n'
+        (root / "manifest.jsonl").write_text(table)
+        (root / f"{text}.wav").write_text(text)
+        earmark.seal(root)
+        earmark.publish(root, REPO, contract=contract, overwrite=True)
+        assert hub.datasets[REPO].files()["manifest.jsonl"] == table.encode()
+        assert earmark.verify(f"hf://datasets/{REPO}", strict=True).ok
+        (root / f"{text}.wav").unlink()
+    assert "one.wav" not in hub.datasets[REPO].files()

@@ -254,3 +254,11 @@ def test_a_wrong_call(hub, old, new, tmp_path, monkeypatch, change, message):
     with pytest.raises(InputError, match=message):
         earmark.publish(**{"release": new, "repo_id": REPO} | change)
     assert hub.calls == []
+
+
+def test_a_users_file_in_the_place_of_the_proof_is_kept(hub, new):
+    proof = earmark.publish(new, REPO).proof
+    proof.write_text("my notes")
+    with pytest.raises(InputError, match="left alone"):
+        earmark.publish(new, REPO)
+    assert proof.read_text() == "my notes"
