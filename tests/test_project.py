@@ -12,6 +12,7 @@ from earmark_builders.spine.json_schemas import committed_schemas
 from tests.support import MANUAL, PACKAGES, ROOT
 
 SHIPPED = {"score", "scoring"}
+SOURCE_SUFFIXES = (".py", ".smk", ".j2", ".css", ".yaml")
 SOURCES = [path for package in PACKAGES for path in package.rglob("*.py")]
 
 
@@ -52,3 +53,12 @@ def test_links_in_the_manual_lead_somewhere():
     for page in MANUAL:
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_no_source_file_outside_the_recipes_names_one():
+    """But for the commands `extend kw-asr` and `export`, which call into theirs."""
+    names = re.compile(r"rir.bench|dish.?bench|dsb.ifeval|omini|kw.asr", re.IGNORECASE)
+    files = [p for package in PACKAGES for p in package.rglob("*") if p.suffix in SOURCE_SUFFIXES]
+    outside = [ROOT / "Snakefile", *(p for p in files if not p.is_relative_to(ROOT / "recipes"))]
+    naming = {p.relative_to(ROOT).as_posix() for p in outside if names.search(p.read_text())}
+    assert naming == {"earmark/__init__.py", "earmark/api/building.py", "earmark/cli/building.py"}

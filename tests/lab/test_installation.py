@@ -1,5 +1,7 @@
 """New environments, as a user without a checkout makes them. These download packages."""
 
+import os
+from tests.earmark.hub.server import LoopbackHub
 import subprocess
 import sys
 
@@ -39,3 +41,27 @@ def test_it_builds_in_a_folder_with_a_space_and_its_own_schemas(
     shown = [*build, "rir-bench-hard", "--out", "shown", "--", "--printshellcmds"]
     done = subprocess.run(shown, cwd=folder, capture_output=True, text=True)
     assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr
+
+
+def test_the_tutorials_recipe_works_beside_the_wheel(tmp_path):
+    programs, folder = tmp_path / "env/bin", tmp_path / "my project"
+    subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
+    install = [programs / "pip", "install", "-c", ROOT / "constraints.txt", wheel(tmp_path)]
+    subprocess.run([*install, ROOT / "examples/tones"], check=True, capture_output=True)
+    (folder / "audit").mkdir(parents=True)
+    for path in ("schemas.py", "audit/__init__.py"):
+        (folder / path).write_text("raise SystemExit('the wrong module')")
+    release = "out/releases/tones"
+    with LoopbackHub(tmp_path) as hub:
+        environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"} | hub.environment
+        for call in (
+            "build tones --out out",
+            f"audit {release} --strict",
+            f"score {release} --predictions {release}/labels.jsonl --output scores --strict",
+            f"reproduce {release}",
+            f"report {release} --output page.html",
+            f"publish {release} lab/tones --dry-run",
+        ):
+            command = [programs / "python", "-m", "earmark", *call.split()]
+            done = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
+            assert done.returncode == 0, done.stdout + done.stderr

@@ -4,6 +4,7 @@ Builds are dry runs, which still check flags, keys and inputs; smoke releases st
 results. The Hub is on loopback. Installing, logging in and running tests are passed over.
 """
 
+from tests.earmark.test_plugins import install_example
 import os
 import re
 import shutil
@@ -106,6 +107,9 @@ def test_the_commands_of_a_page_run(page, built, tmp_path):
     script = PRELUDE + "".join(examples(page, "sh"))
     own = {"ROOT": str(ROOT), "HOME": str(tmp_path)}
     own["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    if page.stem == "adding-a-recipe":  # small enough to build
+        script = script.replace("set -x", "unset -f earmark; set -x")
+        own |= install_example(tmp_path / "site")
     with LoopbackHub(tmp_path) as hub:
         environment = os.environ | hub.environment | own
         done = subprocess.run(
