@@ -8,7 +8,15 @@ from earmark_audit.page.parts import Gap, Media, Picture, Sound
 from earmark_audit.page.parts import Item as PageItem
 from earmark_audit.page.verified import VerifiedRelease
 from earmark_audit.tables import Table
-from earmark_builders.spine.builder import Builder, Deferred, Extension, Item, Package, Plan, Preparation
+from earmark_builders.spine.builder import (
+    Builder,
+    Deferred,
+    Extension,
+    Item,
+    Package,
+    Plan,
+    Preparation,
+)
 from earmark_manifests.hashing import derive_seed
 from earmark_manifests.readers import parse_number, read_table
 from earmark_manifests.tables import write_csv, write_jsonl, write_parquet
@@ -20,4 +28,47 @@ from earmark_schemas.recipe import Recipe, Signature
 from earmark_scoring.score import ItemScore, Score
 from earmark_scoring.scorer import Job, Scorer
 
-__all__ = ['Builder', 'Checker', 'Deferred', 'Extension', 'Gap', 'InputError', 'InputRecord', 'Item', 'ItemScore', 'Job', 'Media', 'Model', 'ModelRecord', 'Package', 'PageItem', 'Picture', 'Plan', 'Preparation', 'Recipe', 'RecipeOptions', 'Scope', 'Score', 'Scorer', 'Showcase', 'Signature', 'Snapshot', 'Sound', 'Table', 'UserPath', 'VerifiedRelease', 'check', 'derive_seed', 'listed_files', 'parse_number', 'quantise', 'read_audio', 'read_table', 'unique_ids', 'write_csv', 'write_jsonl', 'write_parquet', 'write_wav']
+__all__ = [
+    "Builder",
+    "Checker",
+    "Deferred",
+    "Extension",
+    "Gap",
+    "InputError",
+    "InputRecord",
+    "Item",
+    "ItemScore",
+    "Job",
+    "Media",
+    "Model",
+    "ModelRecord",
+    "Package",
+    "PageItem",
+    "Picture",
+    "Plan",
+    "Preparation",
+    "Recipe",
+    "RecipeOptions",
+    "Scope",
+    "Score",
+    "Scorer",
+    "Showcase",
+    "Signature",
+    "Snapshot",
+    "Sound",
+    "Table",
+    "UserPath",
+    "VerifiedRelease",
+    "check",
+    "derive_seed",
+    "listed_files",
+    "parse_number",
+    "quantise",
+    "read_audio",
+    "read_table",
+    "unique_ids",
+    "write_csv",
+    "write_jsonl",
+    "write_parquet",
+    "write_wav",
+]

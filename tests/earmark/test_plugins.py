@@ -58,7 +58,11 @@ def test_the_example_goes_from_a_build_to_the_hub(call, tmp_path):
 
     # Two answers are 49 and 51 cents sharp, one is no number, and five are missing.
     tones = read_jsonl(release / "labels.jsonl")
-    answers = [tones[0]["pitch_hz"] * 2 ** (49 / 1200), tones[1]["pitch_hz"] * 2 ** (51 / 1200), "A"]
+    answers = [
+        tones[0]["pitch_hz"] * 2 ** (49 / 1200),
+        tones[1]["pitch_hz"] * 2 ** (51 / 1200),
+        "A",
+    ]
     rows = [f"{tone['id']},{answer}\n" for tone, answer in zip(tones, answers, strict=False)]
     (tmp_path / "mine/p.csv").write_text("id,pitch_hz\n" + "".join(rows))
     call("score", release, "--predictions=p.csv", "--output=scores")
@@ -90,10 +94,15 @@ def test_a_plugin_that_fails_to_load_is_named_and_the_others_work(call, tmp_path
     install(site, "a-bad-one", points | {"dish-bench": "bad_two:TWIN", "other": "bad_two:RECIPE"})
     listed = json.loads(call("recipes", "--json").stdout)
     packages = {recipe["name"]: recipe["package"] for recipe in listed["recipes"]}
-    assert packages.items() >= {*dict.fromkeys(RECIPES, "earmark").items(), ("tones", "earmark-tones")}
+    assert packages.items() >= {
+        *dict.fromkeys(RECIPES, "earmark").items(),
+        ("tones", "earmark-tones"),
+    }
     assert {failure["name"] for failure in listed["failed"]} == {"early", "dish-bench", "other"}
 
-    planned = call("build", "all", "--preset=smoke", "--set=late.count=3", "--", "--dry-run", "--quiet=all")
+    planned = call(
+        "build", "all", "--preset=smoke", "--set=late.count=3", "--", "--dry-run", "--quiet=all"
+    )
     for name in points:
         assert f"the recipe {name} of the package a-bad-one cannot be loaded" in planned.stderr
     for name in ("early", "late"):

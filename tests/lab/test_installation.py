@@ -1,12 +1,12 @@
 """New environments, as a user without a checkout makes them. These download packages."""
 
 import os
-from tests.earmark.hub.server import LoopbackHub
 import subprocess
 import sys
 
 import pytest
 
+from tests.earmark.hub.server import LoopbackHub
 from tests.support import ROOT
 
 

@@ -4,7 +4,6 @@ Builds are dry runs, which still check flags, keys and inputs; smoke releases st
 results. The Hub is on loopback. Installing, logging in and running tests are passed over.
 """
 
-from tests.earmark.test_plugins import install_example
 import os
 import re
 import shutil
@@ -19,6 +18,7 @@ from pyarrow import parquet
 import earmark
 from earmark.cli import app
 from tests.earmark.hub.server import LoopbackHub
+from tests.earmark.test_plugins import install_example
 from tests.recipes.dish_bench.cases import BASE
 from tests.support import MANUAL, RECIPES, ROOT, edit_jsonl, read_jsonl, recipe_folder
 
