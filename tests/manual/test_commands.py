@@ -18,6 +18,7 @@ from pyarrow import parquet
 import earmark
 from earmark.cli import app
 from tests.earmark.hub.server import LoopbackHub
+from tests.earmark.test_plugins import install_example
 from tests.recipes.dish_bench.cases import BASE
 from tests.support import MANUAL, RECIPES, ROOT, edit_jsonl, read_jsonl, recipe_folder
 
@@ -106,6 +107,9 @@ def test_the_commands_of_a_page_run(page, built, tmp_path):
     script = PRELUDE + "".join(examples(page, "sh"))
     own = {"ROOT": str(ROOT), "HOME": str(tmp_path)}
     own["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    if page.stem == "adding-a-recipe":  # small enough to build
+        script = script.replace("set -x", "unset -f earmark; set -x")
+        own |= install_example(tmp_path / "site")
     with LoopbackHub(tmp_path) as hub:
         environment = os.environ | hub.environment | own
         done = subprocess.run(
