@@ -165,13 +165,16 @@ def _report_unread(reading: Reading, inferred: bool) -> None:
             f"is one of {len(folder.unsurveyed):,} tables past the limit of {rows.MAX_TABLES:,}"
         )
         reading.unchecked.append(Unchecked(reason, folder.unsurveyed[0]))
-    unread = [path for path in folder.samples if path not in reading.tables]
-    faulty = {p: e for p, e in folder.unreadable.items() if p not in reading.tables}
-    for path, error in faulty.items():
-        # With no other table, this one is likely to be the metadata.
-        if inferred and not reading.tables and not path.lower().endswith((".json", ".md")):
-            reading.malformed(path, error.line, error.reason)
-        elif not path.lower().endswith((".json", ".md")):
+    unread = []
+    for path in sorted({*folder.samples, *folder.unreadable} - {*reading.tables, "README.md"}):
+        fault = folder.unreadable.get(path)
+        if tables.is_checksum_list(folder, path):
+            continue
+        # To go on as if there were no metadata would pass a dataset whose labels nobody read.
+        if inferred and rows.is_like_metadata(folder, path, alone=not reading.tables):
+            no_audio = "has no rows with a column that names the audio; correct it, or remove it"
+            reading.malformed(path, fault.line if fault else 0, fault.reason if fault else no_audio)
+        elif not path.lower().endswith(".json"):
             unread.append(path)
-    if unread := [path for path in unread if not tables.is_checksum_list(folder, path)]:
+    if unread:
         reading.note(f"these tables are not read: {first_few(unread)}")

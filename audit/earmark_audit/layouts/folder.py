@@ -48,6 +48,10 @@ def stem(path: str) -> str:
 class NotFoundError(Exception):
     """A path names no file that may be opened. The text continues a sentence about that path."""
 
+    def __init__(self, message: str, refused: str = "") -> None:
+        super().__init__(message)
+        self.refused = refused
+
 
 class Folder:
     """One walk of a folder. With `follow_links`, links and paths may lead out of it."""
@@ -133,7 +137,7 @@ class Folder:
     def _refuse_links(self, place: str) -> None:
         while self.refused and place:
             if place in self.refused:
-                raise NotFoundError(f"is not opened: {place} {self.refused[place]}")
+                raise NotFoundError(f"is not opened: {place} {self.refused[place]}", place)
             place = place.rpartition("/")[0]
 
     def _by_tail(self, path: str, base: str, split: str) -> str | None:
@@ -208,7 +212,9 @@ class Folder:
         for path in sorted(folders):
             if not self._follow_links:
                 self._walk(f"{path}/", found, seen)
-            elif (real := os.path.realpath(self.root / path)) in seen:
+                continue
+            real = (self.root / path).resolve()
+            if str(real) in seen or (real.is_relative_to(self.real) and real != self.real / path):
                 self.refused[path] = "leads to a folder that is read under another name"
             else:
                 seen.add(real)

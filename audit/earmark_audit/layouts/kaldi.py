@@ -39,17 +39,16 @@ def read_kaldi(reading: Reading, tables: Sequence[str]) -> None:
         utterances = recordings if table is scp else _entries(reading, segments)
         lengths = _lengths(reading, posixpath.join(scp.folder, "reco2dur"))
         for key, (line, rest) in utterances.items():
-            row = {"id": key} | {name: e.get(key, (0, ""))[1] for name, e in files.items()}
+            row = {"id": key} | {name: e.pop(key, (0, ""))[1] for name, e in files.items()}
             if table is not scp:
                 with reading.guard(table.path, line):
                     _add_segment(reading, table, line, row, rest.split(), sources, lengths)
             elif source := sources[key]:
                 reading.add(table, line, row, source, recording_s=lengths.get(key))
-        for name, entries in files.items():
+        for name, entries in files.items():  # what no utterance took
             for key, (line, _) in entries.items():
-                if key not in utterances:
-                    message = f"{key[:200]!r} is not in {table.path}; add it there, or remove this"
-                    reading.problems.append(Problem("link.path", message, paths[name], line))
+                message = f"{key[:200]!r} is not in {table.path}; add it there, or remove this"
+                reading.problems.append(Problem("link.path", message, paths[name], line))
 
 
 def _entries(reading: Reading, path: str) -> Entries:

@@ -4,7 +4,7 @@ import posixpath
 import tarfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import repeat
+from itertools import islice, repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,6 +13,7 @@ from earmark_audit.layouts import columns
 from earmark_audit.layouts.dataset import Problem, Unchecked
 from earmark_audit.layouts.folder import Folder, is_audio
 from earmark_audit.layouts.reading import Reading, Table
+from earmark_audit.layouts.rows import SAMPLE_ROWS
 from earmark_manifests.readers import parse_json
 from earmark_schemas.errors import InputError
 
@@ -129,6 +130,12 @@ def _features(file: Any) -> dict[str, dict[str, Any]]:
 
 def _read_shard(reading: Reading, table: Table, file: Any, audio: str) -> None:
     every = dict.fromkeys(file.schema_arrow.names)
+    guessed = columns.choose(list(every), {}, {})
+    if {"id", "text"} <= guessed.keys():
+        with suppress(InputError), _arrow_faults():  # which the rows below report
+            batches = file.iter_batches(SAMPLE_ROWS, columns=[guessed["id"], guessed["text"]])
+            sample = [row for batch in islice(batches, 1) for row in batch.to_pylist()]
+            table.fixed = {**table.fixed, **reading.without_sentence_ids(sample)}
     wanted = sorted(reading.wanted(table, every) - {*_audio_columns(file)})
     classes = {
         name: dict(enumerate(feature["names"]))

@@ -3,6 +3,7 @@
 import math
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -87,6 +88,18 @@ class Reading:
         """Return the columns of this row that a clip is made from."""
         return {name for chosen in self._choose(table, row) for name in chosen.values()}
 
+    def without_sentence_ids(self, sample: Sequence[Row]) -> dict[str, str]:
+        """Leave out the role `id` where it numbers the sentences that people read, as in FLEURS."""
+        chosen = columns.choose(list(sample[0]) if sample else [], {}, {})
+        if "id" in self.named or not {"id", "text"} <= chosen.keys():
+            return {}
+        pairs = Counter(tuple(cell_text(r.get(chosen[c])) for c in ("id", "text")) for r in sample)
+        shared = sum(count > 1 for (name, _), count in pairs.items() if name)
+        if shared < max(5, len(sample) / 50) or len({name for name, _ in pairs}) < len(pairs):
+            return {}
+        self.note(f"the column {chosen['id']!r} is not taken as the id: it numbers the sentences")
+        return {"id": ""}
+
     def locate(
         self, table: Table, line: int, written: str, *, search: bool = True, split: str = ""
     ) -> Source | None:
@@ -98,8 +111,7 @@ class Reading:
             split = (split or table.split or "").lower()
             return Source(self.folder.locate(written, table.folder, search=search, split=split))
         except NotFoundError as fault:
-            if self.folder.refused:
-                self._asked_for.add(written.rpartition("/")[2])
+            self._asked_for.add(fault.refused)
             message = f"{written[:200]!r} {fault}"
             self.problems.append(Problem("link.path", message, table.path, line))
             return None
@@ -116,8 +128,10 @@ class Reading:
         numbers = {}
         for role in ("duration", "sample_rate", "start", "end"):
             if cells.get(role):
-                with self.guard(table.path, line):
+                try:
                     numbers[role] = amount(row[roles[role]], roles[role])
+                except InputError as error:
+                    self.malformed(table.path, line, error.reason)
         start, end = numbers.get("start"), numbers.get("end")
         duration, rate = numbers.get("duration"), numbers.get("sample_rate")
         if start is not None and end is None and duration is not None:
@@ -229,7 +243,7 @@ class Reading:
         for path, reason in sorted(self.folder.refused.items()):
             if not is_audio(path):
                 self.unchecked.append(Unchecked(reason, path))
-            elif path.rpartition("/")[2] not in self._asked_for:
+            elif path not in self._asked_for:
                 self.problems.append(Problem("link.path", reason, path))
 
     def _report_shared_sources(self) -> None:

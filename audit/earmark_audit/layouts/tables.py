@@ -4,7 +4,6 @@ They are audiofolder, NeMo, Common Voice, LJSpeech, and any other table beside a
 """
 
 import posixpath
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from earmark_audit.layouts import columns
@@ -18,7 +17,6 @@ METADATA_NAMES = ("/metadata.csv", "/metadata.jsonl", "/metadata.parquet")
 _DIGESTS = ("sha256", "blake3", "sha1", "md5", "md5sum", "checksum", "hash")
 _COMMON_VOICE = ("client_id", "path", "sentence")
 _COMMON_VOICE_SPLITS = ("train.tsv", "dev.tsv", "test.tsv")
-_LJSPEECH = ("id", "text", "normalized_text")
 
 
 class _Owners:
@@ -105,7 +103,8 @@ def read_common_voice(reading: Reading, tables: Sequence[str]) -> None:
     for path in tables:
         split = reading.folder.splits.of_table(path)
         table = Table(path, split, {"audio": "path", "start": "", "end": ""})
-        for line, row in read_rows(reading, path, delimiter="\t"):
+        as_shipped = "\tpath\t" in _first_line(reading.folder, path)  # else a spreadsheet saved it
+        for line, row in read_rows(reading, path, delimiter="\t" if as_shipped else None):
             name = cell_text(row.get(reading.roles(table, row).get("audio", "")))
             written = name if "/" in name or not name else f"clips/{name}"
             if written and not is_audio(written):
@@ -133,9 +132,14 @@ def find_ljspeech(folder: Folder) -> list[str]:
 def read_ljspeech(reading: Reading, tables: Sequence[str]) -> None:
     """The text is the last cell, which has numbers and abbreviations as they are spoken."""
     for path in tables:
-        names = _LJSPEECH[: _first_line(reading.folder, path).count("|") + 1]
+        _, text, *third = _first_line(reading.folder, path).split("|")
+        names = ["id", "text"]
+        if third:  # corpora for multi-speaker synthesis have the speaker there
+            names.append("normalized_text" if 2 * len(third[0]) >= len(text) else "speaker")
         table = Table(
-            path, reading.folder.splits.of_table(path), {"audio": "id", "text": names[-1]}
+            path,
+            reading.folder.splits.of_table(path),
+            {"audio": "id", "text": "text" if "speaker" in names else names[-1]},
         )
         table.scope = table.folder
         for line, row in read_rows(reading, path, delimiter="|", names=names):
@@ -183,14 +187,7 @@ def _doubtful(reading: Reading, sample: Sequence[Row], audio: str) -> dict[str, 
         own |= {"start": "", "end": ""}
     elif "end" not in chosen and columns.find(["offset"], names):
         own["end" if "start" in chosen else "start"] = "offset"
-    # In FLEURS `id` numbers the sentence, which several people read.
-    if "id" in chosen and "id" not in reading.named:
-        pairs = {(cell_text(row.get(chosen["id"])), cell_text(row.get(audio))) for row in sample}
-        shared = [count for key, count in Counter(k for k, _ in pairs).items() if key and count > 1]
-        if len(shared) >= max(5, len(sample) / 50):
-            own["id"] = ""
-            reading.note(f"the column {chosen['id']!r} is not taken as the id: many rows share one")
-    return own
+    return own | reading.without_sentence_ids(sample)
 
 
 def _audio_column(folder: Folder, sample: Sequence[Row]) -> str | None:

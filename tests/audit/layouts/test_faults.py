@@ -131,6 +131,54 @@ def test_an_unreadable_table_is_not_passed_over(root):
     assert places(read_dataset(root)) == [("schema.row", "metadata.csv", 2)]
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("metadata.csv", ""),
+        ("metadata.csv", "file_name,text\n"),
+        ("list.csv", "```\nfile_name,text\na.wav,hi\n```\n"),
+        ("train.json", "{'audio_filepath': 'a.wav'}\n"),
+    ],
+)
+def test_metadata_that_names_no_audio_is_not_passed_over(root, name, text):
+    dataset = read_dataset(make(root, "a.wav", {name: text}))
+    assert [(code, path) for code, path, _ in places(dataset)] == [("schema.row", name)]
+
+
+def test_other_tables_are_only_named(root):
+    files = {"speakers.csv": "name,age\nann,30\n", "train_config.json": '{"rate": 1}'}
+    dataset = read_dataset(make(root, "a.wav", files))
+    assert (places(dataset), dataset.notes) == ([], ("these tables are not read: speakers.csv",))
+
+
+def test_the_third_cell_of_ljspeech_may_be_a_speaker(root):
+    dataset = read_dataset(make(root, "wavs/a.wav", {"metadata.csv": "wavs/a.wav|Hi there.|7\n"}))
+    assert [(clip.text, clip.speaker) for clip in dataset.clips] == [("Hi there.", "7")]
+
+
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize(("sentences", "repeats"), [(6, 0), (12, 6)])
+def test_an_id_may_number_the_sentences(root, packed, sentences, repeats):
+    rows = [{"id": n % 6, "text": f"Line {n % sentences}", "audio": f"{n}.wav"} for n in range(12)]
+    if packed:
+        rows = [row | {"audio": {"bytes": b"x", "path": row["audio"]}} for row in rows]
+        pq.write_table(pa.Table.from_pylist(rows), root / "a.parquet")
+    else:
+        write_jsonl(make(root, " ".join(row["audio"] for row in rows)) / "a.jsonl", rows)
+    assert [problem.code for problem in read_dataset(root).problems] == ["link.id"] * repeats
+
+
+def test_a_row_that_names_a_link_out_is_reported_once(root, tmp_path):
+    make(tmp_path, "set/a.wav b.wav", {"set/t.csv": "file,label\na.wav,x\nb.wav,y\n"})
+    (root / "b.wav").symlink_to("../b.wav")
+    (problem,) = read_dataset(root).problems
+    assert (problem.path, problem.line) == ("t.csv", 3)
+    assert "is a link out of the folder" in problem.message
+    make(root, "", {"t.csv": "file,label\na.wav,x\n../b.wav,y\n"})
+    assert list(field(read_dataset(root), "label")) == ["a.wav"]
+    assert list(field(read_dataset(root, follow_links=True), "label")) == ["a.wav", "../b.wav"]
+
+
 def test_two_tables_need_a_choice(root):
     make(root, "a.wav", {"new.csv": "file,label\na.wav,dog\n", "old.tsv": "file\tlabel\na\tcat\n"})
     with pytest.raises(InputError, match=r"new\.csv and old\.tsv could both be the metadata"):
