@@ -217,7 +217,7 @@ class Folder:
             if str(real) in seen or (real.is_relative_to(self.real) and real != self.real / path):
                 self.refused[path] = "leads to a folder that is read under another name"
             else:
-                seen.add(real)
+                seen.add(str(real))
                 self._walk(f"{path}/", found, seen)
 
     def _link_fault(self, link: str) -> str | None:

@@ -84,6 +84,7 @@ def test_links_are_reported_or_followed(root, tmp_path):
     (root / "gone.wav").symlink_to("nothing")
     (root / "more").symlink_to("../outside")
     (root / "loop").symlink_to(".")
+    (tmp_path / "outside/again").symlink_to(".")
     os.mkfifo(root / "pipe.wav")
     dataset = read_dataset(root)
     assert list(field(dataset, "id")) == ["a.wav", "inside.wav"]
