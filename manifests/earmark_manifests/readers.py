@@ -208,7 +208,9 @@ class Row:
 
     def text(self, column: str) -> str:
         """Return a cell that holds text or a number, and is not empty."""
-        value = self.cells.get(column)
+        if column not in self.cells:
+            raise self.error(f"has no {column}; it has {first_few(map(repr, self.cells), 8)}")
+        value = self.cells[column]
         if isinstance(value, bool | list | dict):
             raise self.error(f"{column} must be text or a number")
         if value is None or not (text := str(value).strip()):
@@ -383,7 +385,7 @@ def _find_header(
     trials = [(at, delimiter) for at in range(len(lines)) for delimiter in delimiters]
     at, delimiter = max(trials, key=lambda trial: fit(*trial))
     below = [cells(n, delimiter) for n in range(at + 1, len(lines)) if lines[n][1].strip()]
-    if at and not columns and (not below or min(map(len, below)) == 1):
+    if at and not columns and 2 * sum(len(row) > 1 for row in below) <= len(below):
         at = 0  # no title after all, but a table of one column
     if len(cells(at, delimiter)) == 1:
         delimiter = delimiters[0]

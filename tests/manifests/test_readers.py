@@ -63,6 +63,7 @@ def test_a_table_as_people_save_it_gives_the_clean_rows(save, name, columns):
     ("name", "content", "said"),
     [
         ("t.csv", "id,text\na,b\nc\n", ":3: has fewer cells than the header's 2"),
+        ("t.csv", "Title\nid,text\na,b\nc,d\ne\n", ":5: has fewer cells"),
         ("t.csv", "id,text\na,1,25\n", ":2: has more cells"),
         ("t.csv", "id,text,\na,1,25\n", ":2: has more cells"),
         ("t.csv", "id,text,text\na,b,c\n", ":1: two columns are named 'text'"),
