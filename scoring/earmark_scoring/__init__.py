@@ -1,1 +1,1 @@
-"""The scoring kit. A release gets a copy, so all but `shipping` need only the standard library."""
+"""The scoring kit. A release gets a copy, so all but `shipping` need only Python 3.10."""

@@ -25,8 +25,11 @@ def sha256(data: bytes) -> str:
 
 def sha256_file(path: Path) -> str:
     """Return the digest in hexadecimal, without holding the file in memory."""
+    digest = hashlib.sha256()
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:

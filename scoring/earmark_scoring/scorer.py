@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 from earmark_manifests.readers import parse_number, read_table
 from earmark_schemas.errors import EarmarkError, InputError, first_few
@@ -17,7 +17,8 @@ from earmark_scoring.score import ItemScore, Score, Status
 Value = TypeVar("Value")
 
 
-class Answer(NamedTuple, Generic[Value]):
+@dataclass(frozen=True)
+class Answer(Generic[Value]):
     """A system's answer to one item. `value` is None unless `status` is "scored"."""
 
     status: Status

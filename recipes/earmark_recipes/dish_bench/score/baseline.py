@@ -5,7 +5,7 @@ hold one talker; where a bin's power has just risen, it holds the direct sound a
 Those bins vote, and the densest clusters of votes are the sources.
 """
 
-if __name__ == "__main__" and not __package__:
+if __name__ == "__main__":
     import runpy
 
     runpy.run_path(__file__.removesuffix("baseline.py") + "launch.py")["launch"](__file__)
@@ -13,7 +13,6 @@ if __name__ == "__main__" and not __package__:
 import argparse
 import json
 import math
-import sys
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -180,7 +179,3 @@ def _predict(options: argparse.Namespace) -> int:
 def main(argv: Sequence[str]) -> int:
     """Return 0 if all went well, 2 for a wrong call or unreadable input."""
     return run_command(_parser(), argv, _predict)
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))

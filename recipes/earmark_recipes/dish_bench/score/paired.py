@@ -60,6 +60,7 @@ class Comparison:
 
 
 def compare_receivers(table: Tally, seed: int, resamples: int) -> list[Comparison]:
+    """Compare Edge with Cloud, and each two receiver counts, on every metric of a task."""
     # Numbered in sorted order, so that the order of rows cannot change a draw.
     _, first, groups = np.unique(
         [grade.question.query_group_id for grade in table.grades],

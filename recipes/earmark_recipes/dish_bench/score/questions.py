@@ -99,6 +99,7 @@ def read_questions(snapshot: Snapshot) -> dict[str, Question]:
 
 
 def task_of(row: Fields) -> Task:
+    """Return the task that a row names."""
     task = TASKS.get(row.text("task_id"))
     if task is None:
         raise row.error(f"task_id is none of {', '.join(TASKS)}")

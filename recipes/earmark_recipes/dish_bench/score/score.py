@@ -1,12 +1,11 @@
 """Score predictions on DiSH-Bench."""
 
-if __name__ == "__main__" and not __package__:
+if __name__ == "__main__":
     import runpy
 
     runpy.run_path(__file__.removesuffix("score.py") + "launch.py")["launch"](__file__)
 
 import argparse
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -106,7 +105,3 @@ def _upstream(root: Path, predictions: Path, output: Path) -> list[str]:
 
 SCORER = Scorer(RECIPE, _grade, "JSON Lines of sample_id and raw_text", _add_options, _upstream)
 main = SCORER.main
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))

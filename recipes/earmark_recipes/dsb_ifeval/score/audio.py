@@ -48,6 +48,7 @@ def wav_bytes(channels: list[Samples], rate: int) -> bytes:
 
 
 def resample(samples: Samples, rate: int, new_rate: int) -> Samples:
+    """Change the sample rate with a polyphase filter."""
     if rate == new_rate:
         return samples
     from scipy.signal import resample_poly

@@ -164,6 +164,7 @@ def _utterances(row: Fields) -> tuple[Utterance, ...]:
 
 
 def parse_case(row: Fields) -> Case:
+    """Check one row, and fill in the thresholds that it leaves out."""
     case_id = row.text("test_case_id")
     if not re.fullmatch(r"\w[\w.+-]*", case_id) or len(case_id.encode()) > 200:
         raise row.wrong("test_case_id", "a file name of up to 200 letters, digits and ._+-")

@@ -134,11 +134,13 @@ def _answer(content: str, key: str) -> Fields:
 
 
 def parse_score(content: str) -> tuple[float, str]:
+    """Return the PAS and the reason in a judge's reply."""
     answer = _answer(content, "score")
     return answer.number("score", 100), str(answer.get("reason") or "")
 
 
 def parse_outcome(content: str) -> tuple[str, str]:
+    """Return the conflict's outcome and the reason in a judge's reply."""
     answer = _answer(content, "outcome")
     return answer.choice("outcome", OUTCOMES), str(answer.get("reason") or "")
 
@@ -213,6 +215,8 @@ def _conflict(result: Result, chat: Chat) -> Judgement:
 
 
 def judge_all(results: Sequence[Result], chat: Chat, workers: int) -> dict[str, Judged]:
+    """Ask about every case, and return the judgements by its id."""
+
     def judge(result: Result) -> Judged:
         persona = _persona(result, chat)
         in_conflict = result.case.level in CONFLICT_LEVELS
@@ -231,6 +235,7 @@ def judge_all(results: Sequence[Result], chat: Chat, workers: int) -> dict[str, 
 
 
 def summarise(results: Sequence[Result], judged: Mapping[str, Judged], model: str) -> JudgeMetrics:
+    """Return the judge's entry in metrics.json."""
     cases = [result.case for result in results]
 
     def pas(role: str | None) -> dict[str, Mean]:

@@ -93,6 +93,7 @@ def _by_level(results: Sequence[Result]) -> dict[str, Rate]:
 
 
 def adherence(results: Sequence[Result], actions: Sequence[Action], seed: int) -> Adherence:
+    """Return the instruction adherence score (IAS) over the cases with these actions."""
     chosen = [result for result in results if result.case.action in actions]
     return Adherence(
         by_level=_by_level(chosen),

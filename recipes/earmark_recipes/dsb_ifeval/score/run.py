@@ -1,6 +1,6 @@
 """Play DSB-IFEval to a voice agent and record its runs."""
 
-if __name__ == "__main__" and not __package__:
+if __name__ == "__main__":
     import runpy
 
     runpy.run_path(__file__.removesuffix("run.py") + "launch.py")["launch"](__file__)
@@ -94,6 +94,7 @@ def _unfinished(release: Benchmark, cases: Sequence[Case], folder: Path, name: s
 
 
 def record_case(release: Benchmark, case: Case, runner: Runner, folder: Path, name: str) -> None:
+    """Play one case, and save its run under the agent's name."""
     run = runner(release.root, case)
     record = replace(run.record, agent=name, input_sha256=release.input_sha256(case))
     write_run(folder, case, replace(run, record=record))
@@ -141,7 +142,3 @@ def _run(options: argparse.Namespace) -> int:
 def main(argv: list[str]) -> int:
     """Return 0 if all went well, 1 if the agent failed, 2 for a wrong call or unreadable input."""
     return run_command(_parser(), argv, _run)
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))

@@ -43,6 +43,7 @@ class Run:
 
 
 def read_record(path: Path) -> Record:
+    """Read an <id>.rec.json."""
     fields = read_object(path, MAX_RECORD_BYTES)
     transcript = fields.optional_text("transcript")
     if transcript and len(transcript) > MAX_TRANSCRIPT_CHARACTERS:
@@ -57,6 +58,7 @@ def read_record(path: Path) -> Record:
 
 
 def write_run(folder: Path, case: Case, run: Run) -> None:
+    """Save the two files of a run."""
     record = {
         "test_case_id": case.id,
         "turn2_onset_s": round(run.record.turn2_onset_s, 6),

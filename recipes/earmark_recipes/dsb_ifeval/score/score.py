@@ -1,13 +1,12 @@
 """Score recorded runs on DSB-IFEval."""
 
-if __name__ == "__main__" and not __package__:
+if __name__ == "__main__":
     import runpy
 
     runpy.run_path(__file__.removesuffix("score.py") + "launch.py")["launch"](__file__)
 
 import argparse
 import os
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -130,7 +129,3 @@ def _grade(job: Job) -> Score:
 
 SCORER = Scorer(RECIPE, _grade, "the folder of runs", _add_options)
 main = SCORER.main
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))

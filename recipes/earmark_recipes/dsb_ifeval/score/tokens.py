@@ -107,7 +107,13 @@ def _words(text: str) -> list[str]:
 
 
 def tokenize(text: str) -> list[str]:
-    """Both "Apartment 4B, 215 Elm" and "apartment four B two fifteen elm" give the same list."""
+    """Return words in lower case and numbers digit by digit, however they are written.
+
+    >>> tokenize("Flat 4B, 215 Elm")
+    ['flat', '4', 'b', '2', '1', '5', 'elm']
+    >>> tokenize("flat four B two fifteen elm") == _
+    True
+    """
     words = _words(text)
     tokens: list[str] = []
     index = 0
@@ -128,6 +134,10 @@ def tokenize(text: str) -> list[str]:
 
 
 def coverage(target: str, transcript: str) -> float:
-    """The share of the target's tokens, as a multiset, that the transcript holds."""
+    """The share of the target's tokens, as a multiset, that the transcript holds.
+
+    >>> coverage("gate 22 B", "Gate two, B.")
+    0.75
+    """
     wanted = Counter(tokenize(target))
     return (wanted & Counter(tokenize(transcript))).total() / wanted.total()

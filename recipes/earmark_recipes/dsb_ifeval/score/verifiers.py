@@ -146,6 +146,7 @@ class Result:
 
 
 def score_case(case: Case, runs: RunFolder, detect: Detector) -> Result:
+    """Return the verdict on a case's run, or why there is none."""
     if not runs.has(case):
         return Result(case, "missing", problem="there is no run")
     try:

@@ -51,7 +51,12 @@ class Target(NamedTuple):
         return (self.yaw[0] + self.width / 2) % 360, (self.pitch[0] + self.pitch[1]) / 2
 
     def accepts(self, pose: Pose) -> bool:
-        """Whether a submission succeeds: both intervals must hold it, once widened."""
+        """Whether a submission succeeds: both intervals must hold it, once widened.
+
+        >>> target = Target(yaw=(355, 5), pitch=(-1, 1))
+        >>> target.accepts(Pose(30, 20)), target.accepts(Pose(31, 0))
+        (True, False)
+        """
         yaw, pitch = self.centre
         half_yaw = max(self.width / 2, MIN_HALF_YAW_DEG)
         half_pitch = max(self.pitch[1] - pitch, MIN_HALF_PITCH_DEG)
@@ -62,17 +67,29 @@ class Target(NamedTuple):
 
 
 def shorter_turn(start_deg: float, end_deg: float) -> float:
-    """Return the turn in (-180, 180] from one yaw to another."""
+    """Return the turn in (-180, 180] from one yaw to another.
+
+    >>> shorter_turn(350, 10), shorter_turn(10, 350)
+    (20, -20)
+    """
     return 180 - (start_deg - end_deg + 180) % 360
 
 
 def rotated(pose: Pose, action: Action) -> Pose:
-    """Yaw wraps; pitch stops at the poles."""
+    """Yaw wraps; pitch stops at the poles.
+
+    >>> rotated(Pose(350, 80), Action("rotate", 20, 30))
+    Pose(yaw=10, pitch=90)
+    """
     return Pose((pose.yaw + action.yaw) % 360, max(-90, min(90, pose.pitch + action.pitch)))
 
 
 def parse_action(text: str, *, bare: bool = False) -> Action:
-    """Read the one answer block in a text. With `bare`, a text may also be only the action."""
+    """Read the one answer block in a text. With `bare`, a text may also be only the action.
+
+    >>> parse_action("To my left. <answer>rotate(-90, 0)</answer>")
+    Action(verb='rotate', yaw=-90, pitch=0)
+    """
     opened, closed = text.count("<answer>"), text.count("</answer>")
     if bare and not opened and not closed:
         body = text

@@ -1,13 +1,12 @@
 """Score predicted action sequences on Omini-360."""
 
-if __name__ == "__main__" and not __package__:
+if __name__ == "__main__":
     import runpy
 
     runpy.run_path(__file__.removesuffix("score.py") + "launch.py")["launch"](__file__)
 
 import argparse
 import json
-import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -123,7 +122,3 @@ SCORER = Scorer("omini-360", _grade, "JSON Lines of `id` and `actions`", _add_op
 def main(argv: Sequence[str]) -> int:
     """Run the scorer, by default on the release that holds this file."""
     return SCORER.main(argv, Path(__file__).absolute().parents[1])
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))

@@ -1,12 +1,11 @@
 """Score a system on RIR-Bench-Hard: evaluate.py, with the flags and files of every scorer."""
 
-if __name__ == "__main__" and not __package__:
+if __name__ == "__main__":
     import runpy
 
     runpy.run_path(__file__.removesuffix("score.py") + "launch.py")["launch"](__file__)
 
 import argparse
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -61,6 +60,3 @@ def _upstream(root: Path, predictions: Path, output: Path) -> list[str]:
 _GIVEN = "a CSV of ids and estimated descriptors, or a folder of <id>.wav files"
 SCORER = Scorer("rir-bench-hard", _grade, _GIVEN, _add_options, _upstream)
 main = SCORER.main
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))

@@ -99,6 +99,15 @@ def test_resuming_keeps_sound_runs_only(nine, runs, capsys):
     assert "8 recorded, 1 kept from before" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("suffix", [".stereo.wav", ".rec.json"])
+def test_a_file_that_is_no_run_of_ours_is_kept(nine, runs, capsys, suffix):
+    runs.mkdir()
+    (mine := runs / f"{YIELD}{suffix}").write_text("mine")
+    assert call_run(nine, runs, "--agent", "silent", "--ids", YIELD) == 2
+    assert "may be someone else's" in capsys.readouterr().err
+    assert (list(runs.iterdir()), mine.read_text()) == ([mine], "mine")
+
+
 def test_resuming_never_mixes_agents_or_releases(nine, runs, tmp_path, capsys):
     assert call_run(nine, runs, "--agent", "silent", "--ids", YIELD) == 0
     assert call_run(nine, runs, "--agent", "always-talking", "--action", "LISTEN") == 2
