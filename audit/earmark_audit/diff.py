@@ -36,6 +36,8 @@ Change = tuple[str, str]
 
 @dataclass(frozen=True)
 class FileChange:
+    """How one path differs between the folders."""
+
     path: str
     status: Status
     detail: str = ""

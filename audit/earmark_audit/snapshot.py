@@ -245,6 +245,7 @@ def usable_rows(listing: Listing, report: Report) -> dict[str, Listed]:
 
 
 def check_extra(report: Report, listed: Collection[str], present: Iterable[str]) -> None:
+    """Warn of each file that is present but not listed."""
     report.declare(["bytes.extra"], "warning")
     for path in sorted(present):
         known = path in listed or path in LISTING_NAMES
@@ -252,17 +253,20 @@ def check_extra(report: Report, listed: Collection[str], present: Iterable[str])
 
 
 def note_absent(report: Report, absent: int, listed: int) -> None:
+    """Say how many files --partial left unchecked."""
     if absent:
         report.notes.append(f"{absent:,} of {listed:,} files are absent, and were not checked")
 
 
 def note_quick(report: Report, listing: Listing) -> None:
+    """Say what --quick left unchecked."""
     report.declare(["bytes.content"])
     report["bytes.content"].skip_reason = "--quick compares sizes only"
     report["bytes.changed"].skip_reason = f"{listing.name} has no sizes; leave out --quick"
 
 
 def size_fault(expected: int, size: int) -> str:
+    """Say how a file's size differs from the listed one."""
     what = "is cut short" if size < expected else "is too long"
     return f"{what}: expected {expected:,} bytes, got {size:,}"
 

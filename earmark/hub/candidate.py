@@ -24,6 +24,8 @@ _UNSETTLED = ("unknown", "other")
 
 @dataclass(frozen=True)
 class Candidate:
+    """A folder that is fit to publish."""
+
     root: Path
     digest: str
     files: Tree
@@ -48,6 +50,7 @@ class Candidate:
 
 
 def changed_since_audit(path: Path) -> EarmarkError:
+    """Return the refusal for a file that was written to after its audit."""
     return GateError(
         f"{path}: changed since the audit began, so main was left as it was; stop what writes "
         "there, and publish again"

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from earmark_manifests.text import read_text
+from earmark_manifests.readers import read_text
 from earmark_schemas.errors import InputError
 from earmark_schemas.faults import Location, describe_faults
 from earmark_schemas.keywords import validate_typed
@@ -41,6 +41,8 @@ class _Loader(yaml.SafeLoader):
 
 @dataclass(frozen=True)
 class Document:
+    """A parsed file that can name the line of each of its values."""
+
     path: Path
     value: Any
     lines: dict[Location, int]
@@ -66,10 +68,12 @@ class Document:
 
 
 def read_document(path: Path) -> Document:
+    """Read a YAML or JSON file."""
     return parse_document(read_text(path, MAX_BYTES), path)
 
 
 def parse_document(text: str, path: Path) -> Document:
+    """Parse text that came from `path`. A repeated key is refused."""
     if path.suffix.lower() == ".json":
         text = text.replace("\t", " ")  # JSON may be indented with tabs; YAML may not
     try:

@@ -21,6 +21,8 @@ class _Hash(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class FileDigest:
+    """A file's size, and its digests in hex."""
+
     bytes: int
     blake3: str
     sha256: str | None = None
@@ -49,15 +51,18 @@ def _start(algorithm: str, descriptor: int) -> _Hash:
 
 
 def digest_file(path: Path, *, sha256: bool = False) -> FileDigest:
+    """Return a file's size and BLAKE3, and its SHA-256 if asked."""
     size, digests = hash_file(path, ("blake3", "sha256") if sha256 else ("blake3",))
     return FileDigest(size, *digests)
 
 
 def sha256_file(path: Path) -> str:
+    """Return what `sha256sum` prints for a file."""
     return hash_file(path, ("sha256",))[1][0]
 
 
 def digest_bytes(data: bytes) -> str:
+    """Return the BLAKE3 in hex."""
     return blake3(data).hexdigest()
 
 

@@ -56,6 +56,8 @@ class Listed:
 
 @dataclass(frozen=True)
 class Listing:
+    """A checksum list."""
+
     name: str
     """The list's own path in the folder, or where else it came from."""
     rows: Sequence[Listed]

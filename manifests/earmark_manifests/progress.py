@@ -8,6 +8,7 @@ T = TypeVar("T")
 
 
 def track(items: Iterable[T], description: str, total: int) -> Iterable[T]:
+    """Pass items through, drawing a bar as they go."""
     if not sys.stderr.isatty():
         return items
     from rich import progress

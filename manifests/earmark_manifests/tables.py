@@ -43,10 +43,12 @@ def parse_row(model: type[M], value: Any, path: str | Path, line: int | None = N
 
 
 def read_model(path: Path, model: type[M]) -> M:
+    """Read a JSON file as one validated record."""
     return parse_row(model, read_json(path), path)
 
 
 def read_rows(path: Path, model: type[M]) -> list[M]:
+    """Read all of a JSON Lines or Parquet file as validated rows."""
     return list(stream_rows(path, model))
 
 
@@ -74,10 +76,12 @@ def _as_written(model: type[M], text: str) -> M | None:
 
 
 def write_model(path: Path, record: BaseModel) -> None:
+    """Write one record as indented JSON."""
     write_text(path, record.model_dump_json(indent=2) + "\n")
 
 
 def write_jsonl(path: Path, rows: Iterable[BaseModel]) -> None:
+    """Write one row a line."""
     with jsonl_writer(path) as write:
         for row in rows:
             write(row)
@@ -85,6 +89,7 @@ def write_jsonl(path: Path, rows: Iterable[BaseModel]) -> None:
 
 @contextmanager
 def jsonl_writer(path: Path) -> Iterator[Callable[[BaseModel], object]]:
+    """Yield a function that adds a row. The file appears when the block succeeds."""
     with replacing(path) as scratch, scratch.open("wb") as file:
         yield lambda row: file.write(row.model_dump_json().encode() + b"\n")
 
@@ -97,6 +102,7 @@ def csv_cell(value: object) -> str:
 
 
 def write_csv(path: Path, rows: Iterable[M], model: type[M]) -> None:
+    """Write rows under a header of the model's fields."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(model.model_fields)
@@ -114,6 +120,7 @@ def read_csv(path: Path) -> list[list[str]]:
 
 
 def write_parquet(path: Path, rows: Iterable[M], model: type[M]) -> None:
+    """Write rows as Parquet, holding one row group at a time."""
     with parquet_writer(path, model) as write:
         for row in rows:
             write(row)

@@ -20,6 +20,7 @@ def usable_cores() -> int:
 
 
 def map_files(work: Callable[[T], R], items: Sequence[T], description: str) -> list[R]:
+    """Return the result of `work` for each item, in order, with a progress bar."""
     threads = min(usable_cores(), _MAX_THREADS)
     # In batches, since a future costs more than a small file does.
     size = len(items) // (threads * _BATCHES_A_THREAD) + 1

@@ -29,6 +29,7 @@ def path_fault(path: str) -> str | None:
 
 
 def is_litter(path: str) -> bool:
+    """Whether a path is a tool's own, such as .git, and no part of the dataset."""
     return not _LITTER_NAMES.isdisjoint(path.split("/")) or path.startswith(f"{_LITTER_FOLDER}/")
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from earmark_manifests import pins
 from earmark_manifests.files import replacing
 from earmark_manifests.hashing import digest_file
-from earmark_manifests.json_files import read_json_lines
+from earmark_manifests.readers import read_json_lines, read_lines, read_text
 from earmark_manifests.tables import (
     ROW_GROUP,
     csv_cell,
@@ -22,7 +22,6 @@ from earmark_manifests.tables import (
     write_jsonl,
     write_parquet,
 )
-from earmark_manifests.text import read_lines, read_text
 from earmark_manifests.tree import path_fault
 from earmark_manifests.wav import quantise, read_audio, write_wav
 from earmark_schemas.errors import GateError, InputError

@@ -10,7 +10,7 @@ from typing import Any
 from earmark_builders.spine.usage import record_usage
 from earmark_builders.spine.workspace import Workspace
 from earmark_manifests.files import locked, write_text
-from earmark_manifests.json_files import read_json
+from earmark_manifests.readers import read_json
 from earmark_schemas.config import Config, config_model
 from earmark_schemas.errors import EarmarkError, as_message
 from earmark_schemas.recipe import find_recipe

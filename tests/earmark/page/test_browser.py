@@ -9,7 +9,7 @@ import pytest
 from selenium import webdriver
 
 import earmark
-from earmark_manifests.tables import stream_parquet
+from earmark_manifests.readers import read_parquet
 from earmark_recipes.omini_360.schema.rows import CLIP_S
 from tests.support import RECIPES, edit_json, edit_jsonl, read_jsonl
 
@@ -80,7 +80,7 @@ def visit(browser, page):
 
 def labelled_durations_s(recipe, root):
     if recipe == "rir-bench-hard":
-        rows = list(stream_parquet(root / "metadata.parquet"))
+        rows = list(read_parquet(root / "metadata.parquet"))
         return {row["id"]: row["n_samples"] / row["sample_rate_hz"] for row in rows}
     if recipe == "dish-bench":
         rows = read_jsonl(root / "public/test/scenes.jsonl")
@@ -88,7 +88,7 @@ def labelled_durations_s(recipe, root):
     if recipe == "dsb-ifeval":
         rows = read_jsonl(root / "data/manifest.jsonl")
         return {row["test_case_id"]: row["audio"]["turn2_dur_s"] for row in rows}
-    return {row["id"]: CLIP_S for row in stream_parquet(root / "data/episodes/train.parquet")}
+    return {row["id"]: CLIP_S for row in read_parquet(root / "data/episodes/train.parquet")}
 
 
 @pytest.mark.parametrize("recipe", RECIPES)

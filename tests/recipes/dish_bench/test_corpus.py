@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from earmark_builders.speech.takes import Word
 from earmark_manifests.hashing import sha256_file
 from earmark_manifests.manifest import seal
-from earmark_manifests.user_tables import TableRow, read_table
+from earmark_manifests.readers import Row, read_table
 from earmark_manifests.wav import write_wav
 from earmark_recipes.dish_bench.build.clips import MAX_CLIP_S, MIN_PAUSE_S, MIN_WORDS, pieces
 from earmark_recipes.dish_bench.build.corpus import choose, read_corpus
@@ -104,10 +104,10 @@ def test_any_cell_survives_any_delimiter(tmp_path_factory, cells, delimiter):
 
 
 def test_a_number_with_two_readings_is_refused(tmp_path):
-    assert TableRow(tmp_path, 2, {"start": "1,25"}).number("start") == 1.25
+    assert Row(tmp_path, 2, {"start": "1,25"}).number("start") == 1.25
     for written in ("1,250", "nan", "0:01"):
         with pytest.raises(InputError, match=":2: start is"):
-            TableRow(tmp_path, 2, {"start": written}).number("start")
+            Row(tmp_path, 2, {"start": written}).number("start")
 
 
 @pytest.mark.parametrize("name", ["table.csv", "table.json", "manifest.jsonl"])
