@@ -2,32 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Protocol, cast
 
-from earmark_audit import common
-from earmark_audit.authorship import PROVENANCE, earmark_trace
-from earmark_audit.contracts import PUBLISHED, PUBLISHED_NOTE, check_contract, load_contract
-from earmark_audit.foreign import audit_foreign
-from earmark_audit.foreign.declared import check_tables
-from earmark_audit.foreign.folder import Folder
-from earmark_audit.release import Release
+from earmark_audit import checks
+from earmark_audit.authorship import PROVENANCE, earmark_trace, recognise
+from earmark_audit.checker import Checker
+from earmark_audit.contents import Snapshot, open_sealed, open_snapshot
+from earmark_audit.contract_tables import check_tables
+from earmark_audit.contracts import (
+    PUBLISHED,
+    PUBLISHED_NOTE,
+    check_contract,
+    load_contract,
+    read_contract,
+)
 from earmark_audit.snapshot import STALE_REPORT, check_bytes, require_listing
-from earmark_manifests.json_files import read_json
 from earmark_manifests.manifest import REPORT, Entry, read_manifest, vouches_for
+from earmark_manifests.readers import read_json
 from earmark_manifests.tables import parse_row
 from earmark_schemas.errors import InputError
 from earmark_schemas.findings import Report
 from earmark_schemas.provenance import FORMAT_VERSION, Provenance
-from earmark_schemas.recipe import find_recipe, registry
-
-
-class RecipeAudit(Protocol):
-    """The module `audit.<recipe>`."""
-
-    CODES: Sequence[str]
-
-    def check(self, release: Release, report: Report) -> Mapping[str, int]:
-        """Run every check, and return the counts that were found."""
+from earmark_schemas.recipe import find_recipe, load_failure, registry
 
 
 def audit_release(
@@ -68,25 +63,56 @@ def audit_payload(
             raise InputError("is missing, so the recipe's checks cannot run")
         provenance = read_provenance(report.root)
     if provenance is None:
-        report.declare(common.CODES)
+        report.declare(["count.summary", "bytes.code", "link.card"])
         return
 
     expected = load_contract(contract, provenance.recipe) if contract else None
-    release = Release(report.root, files, provenance, inputs)
-    recipe = cast(RecipeAudit, find_recipe(provenance.recipe).load("checker"))
-    report.declare([*recipe.CODES, *common.CODES])
-    counts = recipe.check(release, report)
-    common.check_summary(release, counts, report)
-    common.check_shipped_code(release, report)
-    common.check_card(release, report)
+    digests: dict[str, str | None] = {path: entry.sha256 for path, entry in files.items()}
+    snapshot = Snapshot(report, digests, files, provenance, inputs)
+    counts = _checker(provenance.recipe).run(snapshot)
+    checks.check_summary(snapshot, counts)
+    checks.check_shipped_code(snapshot)
+    checks.check_card(snapshot)
     if expected:
-        folder = Folder(report, {path: entry.sha256 for path, entry in files.items()})
-        check_contract(expected, {**counts, **check_tables(expected, folder)}, report)
+        check_contract(expected, {**counts, **check_tables(expected, snapshot)}, report)
     if contract == PUBLISHED:
         report.notes.append(PUBLISHED_NOTE)
 
 
+def audit_foreign(report: Report, contract: str | Path | None) -> None:
+    """Audit a folder that Earmark did not build, by its dataset's description or by a contract."""
+    own = read_contract(Path(contract)) if contract and contract != PUBLISHED else None
+    if own and own.tables and not own.recipe:
+        check_contract(own, check_tables(own, open_sealed(report)), report)
+        report.notes.append("Checked against the contract alone, which derives no label.")
+        return
+
+    layout = recognise(report.root)
+    expected = load_contract(contract, layout.recipe, layout.edition) if contract else None
+    snapshot = open_snapshot(report)
+    counts = _checker(layout.recipe).run(snapshot)
+    snapshot.skip_undescribed("count.summary", "the keys of a summary")
+    report.notes.append(
+        f"This has the layout of {layout.title}, and Earmark did not build it: it was checked "
+        "against the source description alone."
+    )
+    if expected:
+        counts = {**counts, **check_tables(expected, snapshot)}
+        check_contract(expected, counts, report, countable=counts)
+    if contract == PUBLISHED:
+        report.notes.append(PUBLISHED_NOTE)
+
+
+def _checker(name: str) -> Checker:
+    recipe = find_recipe(name)
+    checker = recipe.load("checker")
+    if not isinstance(checker, Checker):
+        raise load_failure(name, recipe.distribution, f"{recipe.checker} is not a Checker")
+    return checker
+
+
 def read_provenance(root: Path) -> Provenance:
+    """Read how a release was built, or say what is needed to read it."""
     path = root / PROVENANCE
     value = read_json(path)
     match value:

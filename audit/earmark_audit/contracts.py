@@ -167,8 +167,7 @@ def check_contract(
         message = f"{key}: the contract expects {expected:,}, found {got:,}"
         report["count.contract"].expect(got == expected, "", message)
     if uncounted:
-        report.declare(["count.unnamed"])
-        report["count.unnamed"].skip(
+        report.declared("count.unnamed").skip(
             f"no field that the source description names gives {first_few(uncounted, 10)}"
         )
 

@@ -77,14 +77,16 @@ def first_arrival(response: Array) -> Arrival | None:
 
 
 @dataclass(frozen=True)
-class Tie:
+class CrossRelation:
     """Both are in dB over what rounding to whole steps explains."""
 
     mismatch_db: float
     signal_db: float
 
 
-def tie(first: Array, first_response: Array, second: Array, second_response: Array) -> Tie:
+def cross_relation(
+    first: Array, first_response: Array, second: Array, second_response: Array
+) -> CrossRelation:
     """Test whether two signals are one unknown source through two known responses.
 
     If so, first * second_response = second * first_response (Xu et al.'s cross-relation). All four
@@ -101,4 +103,4 @@ def tie(first: Array, first_response: Array, second: Array, second_response: Arr
     def over_noise_db(values: Array) -> float:
         return 10 * math.log10(float(values @ values) / noise + 1e-12)
 
-    return Tie(over_noise_db(one - other), max(over_noise_db(one), over_noise_db(other)))
+    return CrossRelation(over_noise_db(one - other), max(over_noise_db(one), over_noise_db(other)))

@@ -38,14 +38,14 @@ class Check:
             self.gaps.append(reason)
             self.skip_reason = "; ".join(self.gaps)
 
-    def expect(self, holds: object, path: str, message: str) -> bool:
-        """Count one thing as examined, and record `message` unless it holds."""
+    def expect(self, passes: object, path: str, message: str) -> bool:
+        """Count one thing as examined, and record `message` unless it passes."""
         self.examined += 1
-        if not holds:
+        if not passes:
             self.faults += 1
             if self.faults <= MAX_FINDINGS_A_CODE:
                 self.findings.append(Finding(self.code, self.severity, path, message))
-        return bool(holds)
+        return bool(passes)
 
     @contextmanager
     def reading(self, path: str) -> Iterator[None]:
@@ -58,7 +58,9 @@ class Check:
             self.examined += 1
 
     def unreadable(self, path: str, error: InputError) -> None:
-        self.expect(False, path, f"line {error.line}: " * bool(error.line) + error.reason)
+        self.expect(
+            False, path, f"line {error.line}: {error.reason}" if error.line else error.reason
+        )
 
     @property
     def status(self) -> Status:
@@ -76,10 +78,23 @@ class Report:
         self.strict = strict
         self.checks: dict[str, Check] = {}
         self.notes: list[str] = []
+        self.not_applicable: dict[str, str] = {}
+        """Codes for which this dataset holds nothing to examine, and why. They leave no gap."""
 
     def declare(self, codes: Iterable[str], severity: Severity = "error") -> None:
         for code in codes:
             self.checks.setdefault(code, Check(code, "error" if self.strict else severity))
+
+    def declared(self, code: str) -> Check:
+        """Return a code's check, which is declared as an error if it is new."""
+        self.declare([code])
+        return self.checks[code]
+
+    def withdraw(self, code: str, reason: str) -> None:
+        """Say that a declared check, which has examined nothing, has nothing to apply to."""
+        if not self.checks[code].examined and not self.checks[code].gaps:
+            del self.checks[code]
+            self.not_applicable[code] = reason
 
     def __getitem__(self, code: str) -> Check:
         return self.checks[code]
@@ -111,7 +126,8 @@ class Report:
             for check in self.checks.values()
         ]
         findings = [asdict(finding) for finding in self.findings]
-        return {"ok": self.ok, "complete": self.complete, "checks": checks, "findings": findings}
+        record = {"ok": self.ok, "complete": self.complete, "checks": checks, "findings": findings}
+        return record | ({"not_applicable": self.not_applicable} if self.not_applicable else {})
 
     def as_text(self) -> str:
         lines = [
@@ -120,6 +136,9 @@ class Report:
         ]
         skipped = [check for check in self.checks.values() if check.status == "skipped"]
         lines += [f"skipped {check.code} {check.skip_reason}" for check in skipped]
+        for reason in dict.fromkeys(self.not_applicable.values()):
+            codes = [code for code, own in self.not_applicable.items() if own == reason]
+            lines.append(f"not applicable {', '.join(codes)}: {reason}")
         tally = f"{self.count('passed')} passed"
         # Beside checks that did not run, "0 failed" would promise too much.
         if self.count("failed") or not skipped:

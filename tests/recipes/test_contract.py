@@ -56,7 +56,10 @@ def sampled_rows(file):
 def test_its_smoke_release_passes_a_strict_audit(built, recipe):
     report = earmark.audit(built(recipe), strict=True)
     assert (report.findings, report.ok, report.complete) == ([], True, True)
-    assert set(recipe_module(recipe, "check").CODES) <= set(report.checks)
+    assert set(recipe_module(recipe, "check").CHECKER.codes()) <= {
+        *report.checks,
+        *report.not_applicable,
+    }
 
 
 def test_a_sample_of_it_is_reproduced_from_its_provenance(built, recipe):
@@ -150,5 +153,7 @@ def test_checking_it_loads_no_builder_and_no_heavy_library(built, recipe):
 def test_the_manual_names_each_of_its_codes_and_config_keys(recipe):
     manual = (recipe_folder(recipe) / "README.md").read_text()
     keys = resolve_config({}).model_dump()[recipe].keys() - RecipeOptions.model_fields.keys()
-    assert [code for code in recipe_module(recipe, "check").CODES if code not in manual] == []
+    assert [
+        code for code in recipe_module(recipe, "check").CHECKER.codes() if code not in manual
+    ] == []
     assert [key for key in keys if not re.search(rf"\b{key}\b", manual)] == []

@@ -9,8 +9,8 @@ from earmark_audit.authorship import PROVENANCE, earmark_trace
 from earmark_builders.spine.promotion import promote, recover, sole_builder
 from earmark_builders.spine.stages.audit import audit_and_seal
 from earmark_manifests.files import copy_file, empty_folder
-from earmark_manifests.json_files import read_json
 from earmark_manifests.manifest import MANIFEST, describe_files, manifest_digest
+from earmark_manifests.readers import read_json
 from earmark_manifests.tables import parse_row
 from earmark_manifests.tree import list_files
 from earmark_recipes.dish_bench.build.extend import extend

@@ -12,7 +12,7 @@ RECIPE = Recipe(
     ),
     options=f"{__name__}.schema:Options",
     builder=f"{__name__}.build.builder:BUILDER",
-    checker=f"{__name__}.check",
+    checker=f"{__name__}.check:CHECKER",
     scorer=f"{__name__}.score.score:SCORER",
     page=f"{__name__}.page",
     signatures=[

@@ -190,16 +190,17 @@ def test_damage_is_found_by_its_code(theirs, name, code, damage):
     damage(root)
     report = audit_sealed(root)
     recipe = name.replace("dish-base", "dish-bench")
-    house_rules = recipe_module(recipe, "check.foreign").HOUSE_RULES
+    rules = recipe_module(recipe, "check").CHECKER.rules
+    conventions = {code for rule in rules for code in rule.conventions}
     assert code in codes(report)
-    assert {f.code for f in report.findings if f.severity == "error"} == {code} - {*house_rules}
+    assert {f.code for f in report.findings if f.severity == "error"} == {code} - conventions
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_every_code_has_a_damage(recipe):
-    module = recipe_module(recipe, "check.foreign")
+    checker = recipe_module(recipe, "check").CHECKER
     tested = {code for name, own in DAMAGES.items() for code, _ in own if name[:3] == recipe[:3]}
-    assert tested >= {*module.CODES, *module.HOUSE_RULES, "schema.layout", "schema.row"}
+    assert tested >= {*checker.codes(foreign=True), "schema.layout", "schema.row"}
 
 
 def test_changed_bytes_and_a_broken_list_are_findings(theirs):

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import earmark
-from earmark_audit.foreign.rows import walk
+from earmark_audit.tables import walk
 from tests.audit.foreign.snapshots import WRITERS
 from tests.audit.foreign.writing import edit, write, write_rows
 from tests.support import codes, read_jsonl

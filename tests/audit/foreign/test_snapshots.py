@@ -37,10 +37,10 @@ def test_a_good_snapshot_has_no_finding_and_is_incomplete(theirs, name, listing)
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_only_what_needs_an_unnamed_field_goes_unchecked(theirs, recipe):
     report = audit_sealed(theirs(recipe), strict=True)
-    more = {"dish-bench": {"label.keyword"}}
-    more["dsb-ifeval"] = {"signal.length", "label.window", "signal.silence"}
-    unnamed = {*recipe_module(recipe, "check.foreign").UNNAMED, "count.summary"}
-    assert skipped(report).keys() == unnamed | more.get(recipe, set())
+    checker = recipe_module(recipe, "check").CHECKER
+    timeline = {"signal.length", "label.window", "signal.silence"} if "dsb" in recipe else set()
+    unnamed = checker.codes() - checker.codes(foreign=True) - report.not_applicable.keys()
+    assert skipped(report).keys() == {*unnamed, *checker.never_checked, *timeline, "count.summary"}
     assert all("description does not name" in reason for reason in skipped(report).values())
     assert (report.findings, report.ok) == ([], False)
     manual = (ROOT / "docs/other-snapshots.md").read_text()
@@ -87,9 +87,9 @@ def test_the_published_counts_notice_a_row_that_nothing_else_refers_to(tmp_path)
     write_rows(tmp_path / "metadata.parquet", rows)
     for name in ("evaluate.py", "baseline_results.csv"):
         write(tmp_path / "eval" / name, "")
-    assert audit_sealed(tmp_path, contract="published").findings == []
+    assert codes(audit_sealed(tmp_path, contract="published")) == {"link.path"}  # no audio
     write_rows(tmp_path / "metadata.parquet", rows[:-1])
-    assert codes(audit_sealed(tmp_path, contract="published")) == {"count.contract"}
+    assert codes(audit_sealed(tmp_path, contract="published")) == {"link.path", "count.contract"}
 
 
 def test_an_extension_may_have_its_own_index_and_file_names(theirs):

@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 import earmark
-from earmark_audit.foreign import audit_foreign
+from earmark_audit.auditor import audit_foreign
 from earmark_manifests.manifest import read_manifest
 from earmark_recipes.dish_bench.extension import extend_release
 from earmark_recipes.dish_bench.schema.rows import KEYWORD_CASES, TASKS

@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 from earmark_manifests.tables import write_parquet
-from earmark_recipes.dsb_ifeval.check import CODES
+from earmark_recipes.dsb_ifeval.check import CHECKER
 from earmark_recipes.dsb_ifeval.schema.rows import (
     CASES,
     INDEX,
@@ -190,7 +190,7 @@ def test_damage_is_found_after_sealing_again(name, copy_of):
 
 
 def test_every_code_has_a_damage():
-    assert {code for code, _ in DAMAGES.values()} == set(CODES)
+    assert {code for code, _ in DAMAGES.values()} == {*CHECKER.codes(), "schema.row"}
 
 
 def test_a_consistent_lie_gives_just_its_own_code(copy_of):

@@ -240,5 +240,5 @@ def test_the_audit_goes_on_without_any_of_its_tables(release):
 def test_every_code_has_a_test():
     # bytes.source needs a user's sources, and is in test_real_sources.py.
     elsewhere = {"bytes.stored", "link.copy", "count.clips", "bytes.source"}
-    declared = {*omini_360.CODES, *omini_360.WITHHELD_CODES, *omini_360.PROCEDURAL_CODES}
+    declared = {*omini_360.CHECKER.codes(), "schema.row"}
     assert {code for code, _ in DAMAGE} | elsewhere == declared

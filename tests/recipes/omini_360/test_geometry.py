@@ -68,7 +68,7 @@ def test_the_auditor_accepts_the_rows_of_any_episode(start, target, audible, see
     ).model_copy(update={"audio_path": "x" if audible else None})
     rows = policy_rows(episode, [], [turn.block for turn in draw_wrong_turns(episode, seed)])
     report = Report(Path())
-    report.declare(omini_360.CODES)
+    report.declare(omini_360.CHECKER.codes())
     check_policy(
         Contents([("", episode)], [("", row) for row in rows], {}, [], [], [], None), report
     )

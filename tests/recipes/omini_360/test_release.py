@@ -13,7 +13,7 @@ from earmark_recipes.omini_360.build import panoramas
 from earmark_recipes.omini_360.build.binaural import spatialise
 from earmark_recipes.omini_360.build.prepare import write_records
 from earmark_recipes.omini_360.build.scenes import draw_scenes
-from earmark_recipes.omini_360.check.looking import read_picture, recognise
+from earmark_recipes.omini_360.check.procedural import read_picture, recognise
 from earmark_recipes.omini_360.schema import Settings, layout
 from earmark_recipes.omini_360.schema.rows import Label
 from earmark_recipes.omini_360.score.geometry import Pose

@@ -9,7 +9,7 @@ from pyarrow import parquet
 
 import earmark
 from earmark_manifests.tables import write_csv, write_parquet
-from earmark_recipes.rir_bench_hard.check import CODES
+from earmark_recipes.rir_bench_hard.check import CHECKER
 from earmark_recipes.rir_bench_hard.schema import SPLITS, Row
 from tests.support import codes, codes_after_sealing, edit_json, exchange
 
@@ -135,7 +135,7 @@ def test_damage_is_found_after_sealing_again(name, copy_of):
 
 
 def test_every_code_has_a_damage():
-    assert {code for code, _ in DAMAGES.values()} >= set(CODES)
+    assert {code for code, _ in DAMAGES.values()} >= {*CHECKER.codes(), "schema.row"}
 
 
 def test_rewriting_the_tables_is_itself_no_damage(copy_of):

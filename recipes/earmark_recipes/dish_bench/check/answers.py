@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import permutations
 
 from earmark_recipes.dish_bench.check import geometry
-from earmark_recipes.dish_bench.check.text import begins, holds, plain, word_count
+from earmark_recipes.dish_bench.check.text import begins, contains, plain, word_count
 from earmark_recipes.dish_bench.check.world import EPSILON, World
 from earmark_recipes.dish_bench.schema.options import Guards
 from earmark_recipes.dish_bench.schema.rows import (
@@ -124,7 +124,7 @@ def _counted(source_ids: Sequence[str], count: int) -> Selection:
 
 
 def _by_text(world: World, text: str) -> Selection:
-    found = [name for name in world.humans if holds(world.transcript(name), text)]
+    found = [name for name in world.humans if contains(world.transcript(name), text)]
     return Selection(found, None if len(found) == 1 else f"{len(found)} humans say its text")
 
 

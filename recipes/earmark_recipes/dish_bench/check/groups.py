@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from earmark_manifests.hashing import digest_of
 from earmark_recipes.dish_bench.check import answers
-from earmark_recipes.dish_bench.check.reading import Lookup
+from earmark_recipes.dish_bench.check.tables import Lookup
 from earmark_recipes.dish_bench.check.world import World
 from earmark_recipes.dish_bench.schema import layout, rows
 from earmark_recipes.dish_bench.schema.options import Guards

@@ -1,63 +1,99 @@
-"""What an extension or a revision inherits must be unchanged."""
+"""What an extension or a revision inherits must be unchanged, and splits share nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator
 
-from earmark_audit.release import Release
+from earmark_audit.checker import check
+from earmark_audit.checks import check_disjoint
+from earmark_audit.contents import BUILD, Snapshot
+from earmark_manifests.listings import UnknownFieldsError, read_listing
 from earmark_manifests.manifest import MANIFEST, REPORT, read_manifest, vouches_for
 from earmark_manifests.tables import read_model
-from earmark_recipes.dish_bench.check.reading import by_id, stream
-from earmark_recipes.dish_bench.check.world import World
-from earmark_recipes.dish_bench.schema import layout, rows
+from earmark_recipes.dish_bench.check import tables
+from earmark_recipes.dish_bench.check.tables import by_id, stream
+from earmark_recipes.dish_bench.check.world import World, read_worlds
+from earmark_recipes.dish_bench.schema import Settings, layout, rows
 from earmark_schemas.errors import InputError
-from earmark_schemas.findings import Report
 from earmark_schemas.provenance import Provenance
 
 UPLOAD_PROOF = f"{layout.ARCHIVE}upload_proof.json"
+_INHERITED = ("public/test/", "public/audio/test/", layout.private("gold", "test"))
+_KINDS = ("room", "speaker", "utterance", "audio")
 
 
-def check_base(release: Release, splits: Sequence[str], report: Report) -> None:
+@check("identity.base", needs=BUILD.fields("config"), unless=tables.lacks_extension)
+def check_base(snapshot: Snapshot) -> None:
     """The archived manifest lists the base, and the archived report vouches for that list."""
-    replaced = {*layout.REPLACED, *map(layout.index, splits)}
-    check_inherited(release, {path: layout.ARCHIVE + path for path in replaced}, report)
-    check = report["identity.base"]
+    replaced = {*layout.REPLACED, *map(layout.index, tables.scenes_asked(snapshot))}
+    check_inherited(snapshot, {path: layout.ARCHIVE + path for path in replaced})
+    check = snapshot.report["identity.base"]
     with check.reading(path := layout.ARCHIVE + REPORT):
-        base = read_manifest(release.file(layout.ARCHIVE + MANIFEST).parent)
-        if not vouches_for(release.file(path), base):
+        base = read_manifest(snapshot.file(layout.ARCHIVE + MANIFEST).parent)
+        if not vouches_for(snapshot.file(path), base):
             raise InputError("does not vouch for the archived manifest")
     with check.reading(path := f"{layout.ARCHIVE}provenance.json"):
         own = {"exceptions"}
-        before = read_model(release.file(path), Provenance).model_dump(exclude=own)
-        same = before == release.provenance.model_dump(exclude=own)
+        before = read_model(snapshot.file(path), Provenance).model_dump(exclude=own)
+        same = before == snapshot.provenance.model_dump(exclude=own)
         check.expect(same, "provenance.json", "differs from the base's in more than its exceptions")
 
 
-def check_inherited(release: Release, moved: dict[str, str], report: Report) -> None:
-    report.declare(["identity.base"])
-    check = report["identity.base"]
+def check_inherited(snapshot: Snapshot, moved: dict[str, str]) -> None:
+    """Expect each file of the archived manifest unchanged, in its place or where it was `moved`."""
+    check = snapshot.report.declared("identity.base")
     with check.reading(manifest := layout.ARCHIVE + MANIFEST):
-        base = {e.path: e for e in read_manifest(release.file(manifest).parent)}
+        base = {e.path: e for e in read_manifest(snapshot.file(manifest).parent)}
         for path, entry in base.items():
-            now = release.files.get(moved.get(path, path))
+            now = snapshot.entries.get(moved.get(path, path))
             same = now is not None and (now.blake3, now.sha256) == (entry.blake3, entry.sha256)
             check.expect(same, moved.get(path, path), "is absent, or not the base release's file")
         known = {*base, *moved.values(), manifest, UPLOAD_PROOF}
-        for path in release.files:
+        for path in snapshot.files:
             if path not in known and not path.startswith(layout.KW_ASR):
                 check.expect(False, path, "is neither the base release's nor the extension's")
 
 
-def check_parent(
-    release: Release, worlds: Sequence[World], is_revision: bool, report: Report
-) -> None:
-    if not is_revision and layout.MAPPING not in release.files:
+@check("identity.base", unless=tables.lacks_extension, foreign_only=True)
+def check_described_base(snapshot: Snapshot) -> None:
+    """The description promises that questions, metadata and audio stay byte-identical."""
+    check = snapshot.report["identity.base"]
+    archived = [path for path in snapshot.under(layout.ARCHIVE, ".jsonl") if "manifest" in path]
+    if len(archived) != 1:
+        check.skip(f"the source description does not name the manifest in {layout.ARCHIVE}")
         return
-    report.declare(["identity.parent"])
+    with check.reading(archived[0]):
+        try:
+            rows = read_listing(snapshot.root / archived[0], MANIFEST).rows
+        except UnknownFieldsError:
+            rows = []
+        inherited = [row for row in rows if row.path.startswith(_INHERITED)]
+        if not inherited:
+            check.skip(f"the source description does not name the fields of {archived[0]}")
+        for row in inherited:
+            same = snapshot.sha256(row.path) == row.sha256
+            check.expect(same, row.path, "is absent, or not the base release's file")
+
+
+def _has_parent(snapshot: Snapshot) -> bool:
+    settings = None if snapshot.is_foreign else snapshot.settings(Settings)
+    return bool(settings and settings.options.parent)
+
+
+def _is_no_revision(snapshot: Snapshot) -> str | None:
+    return None if layout.MAPPING in snapshot.files or _has_parent(snapshot) else "it has no parent"
+
+
+@check("identity.parent", needs=tables.RECORDINGS.fields("sha256"), unless=_is_no_revision)
+def check_parent(snapshot: Snapshot) -> None:
+    """A revision says truly which scenes it retained, rebuilt and added."""
+    worlds, report = snapshot.once(read_worlds), snapshot.report
     check, path = report["identity.parent"], layout.MAPPING
-    mapping = by_id(stream(release, path, rows.Revision, report), "scene_id", path, report)
-    whole = is_revision and mapping.keys() == {world.scene.scene_id for world in worlds}
+    mapping = by_id(stream(snapshot, path, rows.Revision), "scene_id", path, report)
+    whole = _has_parent(snapshot) and mapping.keys() == {world.scene.scene_id for world in worlds}
     check.expect(whole, path, "must list each scene of a release that has a parent")
-    parent = release.inputs.get("dish-bench.parent")
+    parent = snapshot.inputs.get("dish-bench.parent")
     originals = {entry.path: entry.sha256 for entry in read_manifest(parent)} if parent else None
+    if not parent:
+        report.notes.append("The parent is not at hand: its digests were taken from the mapping.")
     for world in worlds:
         if (row := mapping.get(world.scene.scene_id)) is None:
             continue
@@ -71,3 +107,38 @@ def check_parent(
                 layout.audio(world.split, name)
             )
             check.expect(same, path, f"misstates the parent's {name}")
+
+
+def _has_one_split(snapshot: Snapshot) -> str | None:
+    several = snapshot.under("public/train/") or snapshot.under("public/validation/")
+    return None if several else "there is only the test split"
+
+
+@check(*(f"split.{kind}" for kind in _KINDS), needs=tables.POSITIONS, unless=_has_one_split)
+def check_splits(snapshot: Snapshot) -> None:
+    """Splits share no room, speaker, source utterance or audio."""
+    worlds, report = snapshot.once(read_worlds), snapshot.report
+    held = [(world, *pair) for world in worlds for pair in _split_keys(snapshot, world)]
+    for kind in _KINDS:
+        members = ((key, w.split, w.scene.scene_id) for w, its, key in held if its == kind)
+        check_disjoint(report[f"split.{kind}"], "", kind, members)
+
+
+def _split_keys(snapshot: Snapshot, world: World) -> Iterator[tuple[str, Hashable]]:
+    yield "room", world.scene.room_id
+    if world.room:
+        surfaces = world.room.materials.surfaces
+        yield "room", (world.room.size_m, *(surfaces[s].absorption for s in sorted(surfaces)))
+    spoken = [
+        (h.speaker, h.person, u.corpus_id) for h in world.sources.humans for u in h.utterances
+    ]
+    spoken += [
+        (origin.speaker, origin.person, origin.corpus_id) for origin in world.sources.playback
+    ]
+    for speaker, person, corpus_id in spoken:
+        yield "speaker", speaker
+        yield "speaker", person
+        yield "utterance", corpus_id.rsplit("#", 1)[0]
+    for recording in world.recordings.values():
+        if entry := snapshot.entries.get(recording.path):
+            yield "audio", entry.blake3

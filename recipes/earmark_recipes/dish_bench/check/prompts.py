@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from earmark_recipes.dish_bench.check.text import holds
+from earmark_recipes.dish_bench.check.text import contains
 from earmark_recipes.dish_bench.check.world import World
 from earmark_recipes.dish_bench.schema import wording
 from earmark_recipes.dish_bench.schema.layout import RATE_HZ
@@ -57,7 +57,9 @@ def question_lines(row: Input) -> str:
     if query.region:
         for axis, low, high in zip("xyz", query.region.min_m, query.region.max_m, strict=True):
             values |= {f"{axis}0": f"{low:.1f}", f"{axis}1": f"{high:.1f}"}
-    frame = [wording.FRAME.format(robot_id=row.reference_robot_id)] * bool(row.reference_robot_id)
+    frame = (
+        [wording.FRAME.format(robot_id=row.reference_robot_id)] if row.reference_robot_id else []
+    )
     question = wording.QUESTIONS[row.task_id].format(**values)
     reply = wording.REPLY.format(output_schema=wording.OUTPUT_SCHEMAS[row.task_id])
     return "\n".join([*frame, question, reply])
@@ -81,7 +83,7 @@ def gives_away(prompt: str, expected: str, answer: Answer) -> bool:
     allowed = set(expected.split("\n"))
     extra = " ".join(line for line in prompt.split("\n") if line not in allowed)
     if isinstance(answer, str):
-        return holds(extra, answer)
+        return contains(extra, answer)
     numbers = [float(number) for number in _NUMBER.findall(extra)]
     return all(any(abs(n - value) <= _NEAR for n in numbers) for value in _flat(answer))
 

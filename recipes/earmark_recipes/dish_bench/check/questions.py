@@ -6,47 +6,74 @@ from functools import lru_cache
 from itertools import chain, groupby, zip_longest
 from typing import Any
 
-from earmark_audit.release import Release
-from earmark_manifests.tables import stream_parquet
-from earmark_recipes.dish_bench.check import prompts
-from earmark_recipes.dish_bench.check.coverage import check_coverage
+from earmark_audit.checker import check
+from earmark_audit.contents import Snapshot
+from earmark_manifests.readers import read_parquet
+from earmark_recipes.dish_bench.check import prompts, tables
 from earmark_recipes.dish_bench.check.groups import Golds, GroupAuditor, Verdict, link_fault
-from earmark_recipes.dish_bench.check.reading import Lookup, stream
-from earmark_recipes.dish_bench.check.world import World
-from earmark_recipes.dish_bench.schema import layout, rows
-from earmark_recipes.dish_bench.schema.options import Guards, Options
+from earmark_recipes.dish_bench.check.tables import Lookup, stream
+from earmark_recipes.dish_bench.check.world import World, read_worlds
+from earmark_recipes.dish_bench.schema import Settings, layout, rows
+from earmark_recipes.dish_bench.schema.options import Guards, Options, Quotas
+from earmark_schemas.errors import first_few
 from earmark_schemas.findings import Report
 
 Question = tuple[rows.Input, rows.Prompt | None, rows.IndexRow | None]
+_SETS = ("DOA", "C1_SETLOC")
 
 
-def check_questions(
-    release: Release,
-    split: layout.Split,
-    worlds: Mapping[str, World],
-    options: Options,
-    extended: bool,
-    ids: set[str],
-    report: Report,
-) -> Counter[str]:
-    """`ids` gathers the sample ids of all splits."""
+@check(
+    *("link.id", "link.question", "link.view", "link.copy", "count.config", "count.coverage"),
+    *("leak.answer", "leak.id", "leak.order"),
+    *("label.guard", "label.answer", "label.target", "label.prompt"),
+    needs=tables.POSITIONS,
+)
+def check_questions(snapshot: Snapshot) -> None:
+    """Every prompt and answer is derived again from its scene."""
+    snapshot.once(walk_questions)
+
+
+@check("label.keyword", needs=tables.POSITIONS, unless=tables.lacks_extension)
+def check_keywords(snapshot: Snapshot) -> None:
+    """So is every answer of KW-ASR, in the same pass."""
+    snapshot.once(walk_questions)
+
+
+def walk_questions(snapshot: Snapshot) -> Counter[str]:
+    """Check the questions of all splits, and count them."""
     counts: Counter[str] = Counter()
-    indexes = {layout.BASE: layout.index(split, layout.ARCHIVE if extended else layout.BASE)}
-    if extended:
-        indexes[layout.KW_ASR] = layout.index(split, layout.KW_ASR)
-        _check_joint_index(release, layout.index(split), list(indexes.values()), report)
-    verdicts = []
-    for part, index in indexes.items():
-        verdicts += check_part(
-            release, split, part, index, worlds, options.guards, ids, counts, report
-        )
-    check_coverage(split, worlds, verdicts, options.quotas_of(split), extended, report)
-    _check_target_groups(split, verdicts, report)
+    ids: set[str] = set()
+    settings = snapshot.settings(Settings)
+    for split in tables.scenes_asked(snapshot):
+        worlds = {w.scene.scene_id: w for w in snapshot.once(read_worlds) if w.split == split}
+        if settings:
+            _check_split(snapshot, split, worlds, settings.options, ids, counts)
     return counts
 
 
+def _check_split(
+    snapshot: Snapshot,
+    split: str,
+    worlds: Mapping[str, World],
+    options: Options,
+    ids: set[str],
+    counts: Counter[str],
+) -> None:
+    report, extended = snapshot.report, tables.is_extended(snapshot)
+    indexes = {layout.BASE: layout.index(split, layout.ARCHIVE if extended else layout.BASE)}
+    if extended:
+        indexes[layout.KW_ASR] = layout.index(split, layout.KW_ASR)
+        _check_joint_index(snapshot, layout.index(split), list(indexes.values()), report)
+    verdicts = []
+    for part, index in indexes.items():
+        verdicts += check_part(snapshot, split, part, index, worlds, options.guards, ids, counts)
+    quotas = options.quotas if split == "test" else Quotas()
+    _check_coverage(split, worlds, verdicts, quotas, extended, report)
+    _check_target_groups(split, verdicts, report)
+
+
 def check_part(
-    release: Release,
+    snapshot: Snapshot,
     split: str,
     part: str,
     index: str,
@@ -54,12 +81,12 @@ def check_part(
     guards: Guards,
     ids: set[str],
     counts: Counter[str],
-    report: Report,
 ) -> list[Verdict]:
     """Check the base tasks, or the extension, and add what is there to `counts`."""
+    report = snapshot.report
 
     def table(path: str, model: Any, key: str) -> Lookup[Any]:
-        return Lookup(stream(release, path, model, report), key, path, report)
+        return Lookup(stream(snapshot, path, model), key, path, report)
 
     path = layout.public("inputs", split, part)
     notes, model = ("matches", rows.Match) if part else ("targets", rows.Target)
@@ -75,7 +102,7 @@ def check_part(
     scene_lines = lru_cache(maxsize=1)(lambda name: prompts.scene_lines(worlds[name]))
     verdicts, asked_before = [], len(ids)
     last = ("", 0, "")
-    questions = _questions(release, split, part, index, worlds, ids, report)
+    questions = _questions(snapshot, split, part, index, worlds, ids)
     for _, together in groupby(questions, lambda q: (q[0].scene_id, q[0].query_group_id)):
         group = list(together)
         row = group[0][0]
@@ -100,20 +127,19 @@ def check_part(
 
 
 def _questions(
-    release: Release,
+    snapshot: Snapshot,
     split: str,
     part: str,
     index: str,
     worlds: Mapping[str, World],
     ids: set[str],
-    report: Report,
 ) -> Iterator[Question]:
     """Yield the questions that can be answered. The three tables have one order."""
-    path = layout.public("inputs", split, part)
+    path, report = layout.public("inputs", split, part), snapshot.report
     for row, prompt, indexed in zip_longest(
-        stream(release, path, rows.Input, report),
-        stream(release, layout.public("prompts", split, part), rows.Prompt, report),
-        stream(release, index, rows.IndexRow, report),
+        stream(snapshot, path, rows.Input),
+        stream(snapshot, layout.public("prompts", split, part), rows.Prompt),
+        stream(snapshot, index, rows.IndexRow),
     ):
         if row is None:
             report["link.copy"].expect(False, path, "has fewer rows than the prompts or the index")
@@ -160,19 +186,23 @@ def _is_indexed(row: rows.Input, prompt: str, indexed: rows.IndexRow) -> bool:
 
 
 def _count(split: str, group: Sequence[Question], verdict: Verdict, counts: Counter[str]) -> None:
-    is_keyword = verdict.task_id == "KW_ASR"
-    counts.update(["query_groups", *["kw.groups", f"kw.groups.{verdict.case}"] * is_keyword])
+    counts["query_groups"] += 1
     for row, _, _ in group:
-        keys = ["questions", f"split.{split}", f"task.{row.task_id}", f"inputs.{len(row.audio)}"]
-        counts.update(keys + [f"kw.case.{verdict.case}", f"kw.{row.setting}"] * is_keyword)
+        counts.update(
+            ["questions", f"split.{split}", f"task.{row.task_id}", f"inputs.{len(row.audio)}"]
+        )
+    if verdict.task_id == "KW_ASR":
+        counts.update(["kw.groups", f"kw.groups.{verdict.case}"])
+        for row, _, _ in group:
+            counts.update([f"kw.case.{verdict.case}", f"kw.{row.setting}"])
 
 
-def _check_joint_index(release: Release, path: str, parts: Sequence[str], report: Report) -> None:
+def _check_joint_index(snapshot: Snapshot, path: str, parts: Sequence[str], report: Report) -> None:
     check = report["link.copy"]
     with check.reading(path):
-        expected = chain.from_iterable(stream_parquet(release.file(part)) for part in parts)
+        expected = chain.from_iterable(read_parquet(snapshot.file(part)) for part in parts)
         for number, (got, due) in enumerate(
-            zip_longest(stream_parquet(release.file(path)), expected), 1
+            zip_longest(read_parquet(snapshot.file(path)), expected), 1
         ):
             check.expect(got == due, path, f"row {number} is not that of the base or KW-ASR index")
             if got and due and got != due:
@@ -192,3 +222,45 @@ def _check_target_groups(split: str, verdicts: Sequence[Verdict], report: Report
         sound = not others and ids[target] == 1
         message = f"{name} is not the one id of one target"
         report["label.target"].expect(sound, layout.public("inputs", split), message)
+
+
+def _check_coverage(
+    split: str,
+    worlds: Mapping[str, World],
+    verdicts: Sequence[Verdict],
+    quotas: Quotas,
+    extended: bool,
+    report: Report,
+) -> None:
+    path = layout.public("inputs", split)
+    asked: dict[str, Counter[str]] = defaultdict(Counter)
+    drawn: Counter[tuple[str, int]] = Counter()
+    for verdict in verdicts:
+        if quota := _quota(verdict):
+            drawn[quota, len(worlds[verdict.scene_id].robots)] += 1
+        else:
+            whom = () if verdict.task_id in _SETS else verdict.source_ids
+            query = " ".join(filter(None, [verdict.task_id, verdict.reference_robot_id, *whom]))
+            asked[verdict.scene_id][query] += 1
+
+    for name, world in worlds.items():
+        due = Counter(["C1_SETLOC", *(f"DOA {robot}" for robot in world.robots)])
+        for human in world.humans:
+            due.update([f"C2_REGION_ASR {human}", f"C3_TEXTLOC {human}"])
+            due.update(f"TEXT_DOA {robot} {human}" for robot in world.robots)
+        odd = (due - asked[name]) + (asked[name] - due)
+        report["count.coverage"].expect(not odd, path, f"{name} lacks or repeats {first_few(odd)}")
+    for quota, wanted in quotas:
+        if wanted and (extended or not quota.startswith("kw_")):
+            got = drawn[quota, 2], drawn[quota, 3]
+            message = f"quotas.{quota} is {list(wanted)}, found {list(got)}"
+            report["count.config"].expect(got == wanted, path, message)
+
+
+def _quota(verdict: Verdict) -> str | None:
+    task = verdict.task_id
+    if task == "KW_ASR":
+        return f"kw_{verdict.case}"
+    if task in ("RANGE", "DOA_ASR"):
+        return task.lower()
+    return "empty_region" if (task, verdict.case) == ("C2_REGION_ASR", "empty_region") else None

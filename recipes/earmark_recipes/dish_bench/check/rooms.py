@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 from itertools import product
 
-from earmark_audit.release import Release
-from earmark_manifests.tables import read_model
-from earmark_manifests.text import read_text
+from earmark_audit.contents import Snapshot
+from earmark_manifests.readers import read_text
 from earmark_recipes.dish_bench.schema import layout
 from earmark_recipes.dish_bench.schema.rows import SURFACES, Materials, Point, Semantics
 from earmark_schemas.errors import InputError
-from earmark_schemas.findings import Report
 
 MAX_MESH_BYTES = 1 << 20
 
@@ -20,13 +18,11 @@ class Room:
     materials: Materials
 
 
-def read_room(release: Release, room_id: str, report: Report) -> Room | None:
-    check, paths = report["schema.asset"], layout.room_assets(room_id)
-    semantics = materials = None
-    with check.reading(paths["semantics"]):
-        semantics = read_model(release.file(paths["semantics"]), Semantics)
-    with check.reading(paths["materials"]):
-        materials = read_model(release.file(paths["materials"]), Materials)
+def read_room(snapshot: Snapshot, room_id: str) -> Room | None:
+    """Return a room, or None after a finding."""
+    check, paths = snapshot.report["schema.asset"], layout.room_assets(room_id)
+    semantics = snapshot.model(paths["semantics"], Semantics, check.code)
+    materials = snapshot.model(paths["materials"], Materials, check.code)
     if semantics is None or materials is None:
         return None
     classes = {name: "wall" if "_" in name else name for name in SURFACES}
@@ -36,7 +32,7 @@ def read_room(release: Release, room_id: str, report: Report) -> Room | None:
     whole = materials.room_id == room_id and bands == {len(materials.bands_hz)}
     check.expect(whole, paths["materials"], f"is not for {room_id}, or lacks a band")
     with check.reading(paths["mesh"]):
-        faces = _faces(read_text(release.file(paths["mesh"]), MAX_MESH_BYTES))
+        faces = _faces(read_text(snapshot.file(paths["mesh"]), MAX_MESH_BYTES))
         corners = list(product(*((0.0, side) for side in semantics.size_m)))
         box = {
             name: {c for c in corners if c[at // 2] == at % 2 * semantics.size_m[at // 2]}

@@ -26,7 +26,7 @@ def begins(text: str, keyword: str) -> bool:
     return bool(plain(keyword)) and plain(text).startswith(plain(keyword))
 
 
-def holds(text: str, part: str) -> bool:
+def contains(text: str, part: str) -> bool:
     return bool(plain(part)) and f" {plain(part)}" in f" {plain(text)}"
 
 

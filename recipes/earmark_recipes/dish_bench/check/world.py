@@ -8,13 +8,15 @@ from functools import cached_property
 from itertools import combinations, pairwise
 from typing import TypeVar
 
-from earmark_audit.release import Release
-from earmark_manifests.json_files import read_json
-from earmark_recipes.dish_bench.check.reading import by_id, stream
+from earmark_audit.checker import check
+from earmark_audit.contents import Snapshot
+from earmark_manifests.readers import read_json
+from earmark_recipes.dish_bench.check import tables
 from earmark_recipes.dish_bench.check.rooms import Room, read_room
-from earmark_recipes.dish_bench.check.text import holds, is_scorable
-from earmark_recipes.dish_bench.schema import layout, rows
-from earmark_recipes.dish_bench.schema.options import Guards, Options
+from earmark_recipes.dish_bench.check.tables import by_id, stream
+from earmark_recipes.dish_bench.check.text import contains, is_scorable
+from earmark_recipes.dish_bench.schema import Settings, layout, rows
+from earmark_recipes.dish_bench.schema.options import Guards
 from earmark_schemas.findings import Report
 
 R = TypeVar("R", rows.Recording, rows.View)
@@ -56,20 +58,41 @@ class World:
         return " ".join(utterance.text for utterance in self.humans[source_id].utterances)
 
 
-def read_worlds(
-    release: Release, split: layout.Split, options: Options, report: Report
-) -> dict[str, World]:
+@check(
+    *("schema.asset", "bytes.recording", "link.id", "link.scene", "count.config", "leak.file"),
+    *("leak.answer", "label.scene"),
+    needs=tables.POSITIONS,
+)
+def check_scenes(snapshot: Snapshot) -> None:
+    """Every scene is whole and keeps the guards, and no public file is without a row."""
+    worlds = snapshot.once(read_worlds)
+    if splits := list(tables.scenes_asked(snapshot)):
+        _check_files(snapshot, worlds, splits, snapshot.report)
+
+
+def read_worlds(snapshot: Snapshot) -> list[World]:
+    """Return the scenes of all splits. Rules share them through `snapshot.once`."""
+    settings, worlds = snapshot.settings(Settings), []
+    for split, wanted in tables.scenes_asked(snapshot).items():
+        if settings:
+            worlds += _read_split(snapshot, split, wanted, settings.options.guards)
+    return worlds
+
+
+def _read_split(
+    snapshot: Snapshot, split: layout.Split, wanted: int, guards: Guards
+) -> list[World]:
+    report = snapshot.report
     path, hidden = layout.public("scenes", split), layout.private("sources", split)
-    scenes = by_id(stream(release, path, rows.Scene, report), "scene_id", path, report)
-    sources = by_id(stream(release, hidden, rows.Sources, report), "scene_id", hidden, report)
-    recordings = _by_scene(release, layout.public("recordings", split), rows.Recording, report)
-    views = _by_scene(release, layout.public("views", split), rows.View, report)
-    rooms = {r: read_room(release, r, report) for r in sorted({s.room_id for s in scenes.values()})}
-    wanted = options.split_scenes[split]
+    scenes = by_id(stream(snapshot, path, rows.Scene), "scene_id", path, report)
+    sources = by_id(stream(snapshot, hidden, rows.Sources), "scene_id", hidden, report)
+    recordings = _by_scene(snapshot, layout.public("recordings", split), rows.Recording, report)
+    views = _by_scene(snapshot, layout.public("views", split), rows.View, report)
+    rooms = {r: read_room(snapshot, r) for r in sorted({s.room_id for s in scenes.values()})}
     message = f"has {len(scenes):,} scenes where the config asks for {wanted:,}"
     report["count.config"].expect(len(scenes) == wanted, path, message)
 
-    check, worlds = report["link.scene"], {}
+    check, worlds = report["link.scene"], []
     for name in sorted({*scenes, *sources, *recordings, *views}):
         if not check.expect(
             name in scenes and name in sources, path, f"{name} lacks its row or its sources"
@@ -87,15 +110,17 @@ def read_worlds(
         )
         fault = next(_link_faults(world, len(recordings[name])), None)
         if check.expect(fault is None, path, f"{name}: {fault}"):
-            worlds[name] = world
-            _check_world(release, world, options.guards, report)
+            worlds.append(world)
+            _check_world(snapshot, world, guards, report)
+    if len(worlds) < len(scenes):
+        snapshot.unread.append(path)
     return worlds
 
 
-def _by_scene(release: Release, path: str, model: type[R], report: Report) -> dict[str, list[R]]:
+def _by_scene(snapshot: Snapshot, path: str, model: type[R], report: Report) -> dict[str, list[R]]:
     grouped = defaultdict(list)
     key = "view_id" if model is rows.View else "recording_id"
-    for row in by_id(stream(release, path, model, report), key, path, report).values():
+    for row in by_id(stream(snapshot, path, model), key, path, report).values():
         grouped[row.scene_id].append(row)
     return grouped
 
@@ -133,18 +158,17 @@ def _link_faults(world: World, recordings: int) -> Iterator[str]:
         yield "its views are not the non-empty subsets of its robots"
 
 
-def _check_world(release: Release, world: World, guards: Guards, report: Report) -> None:
+def _check_world(snapshot: Snapshot, world: World, guards: Guards, report: Report) -> None:
     name, path = world.scene.scene_id, layout.private("sources", world.split)
     fault = next(_scene_faults(world, guards), None)
     report["label.scene"].expect(fault is None, path, f"{name}: {fault}")
     log = layout.public("scenes", world.split)
     for human in world.sources.humans:
-        told = any(holds(p.text, u.text) for p in world.scene.playback for u in human.utterances)
+        told = any(contains(p.text, u.text) for p in world.scene.playback for u in human.utterances)
         message = f"{name}: the playback log holds what {human.source_id} says"
         report["leak.answer"].expect(not told, log, message)
     for row in world.recordings.values():
-        entry = release.files.get(row.path)
-        same = entry is not None and entry.sha256 == row.sha256
+        same = snapshot.sha256(row.path) == row.sha256
         report["bytes.recording"].expect(
             same, row.path, "is absent, or not the file that its row names"
         )
@@ -176,8 +200,8 @@ def _scene_faults(world: World, guards: Guards) -> Iterator[str]:
             yield f"the scorer would damage the text of {name}"
 
 
-def check_files(
-    release: Release, worlds: Sequence[World], splits: Sequence[str], report: Report
+def _check_files(
+    snapshot: Snapshot, worlds: Sequence[World], splits: Sequence[str], report: Report
 ) -> None:
     """A file that no check reads could hold anything, so the public folders may have none."""
     known = {layout.ASSET_ROOTS, f"{layout.KW_ASR}README.md"}
@@ -188,9 +212,9 @@ def check_files(
             known.add(layout.index(split, part))
     for world in worlds:
         known.update(world.scene.room_assets.values(), (r.path for r in world.recordings.values()))
-    for path in release.files:
+    for path in snapshot.files:
         if path.removeprefix(layout.KW_ASR).startswith(("public/", "data/")):
             report["leak.file"].expect(path in known, path, "is public, and no sound row names it")
     with report["schema.asset"].reading(layout.ASSET_ROOTS):
-        same = read_json(release.file(layout.ASSET_ROOTS)) == layout.ROOTS
+        same = read_json(snapshot.file(layout.ASSET_ROOTS)) == layout.ROOTS
         report["schema.asset"].expect(same, layout.ASSET_ROOTS, f"expected {layout.ROOTS}")

@@ -1,99 +1,57 @@
-"""The cases: their references, their instructions and actions, and that none is missing."""
+"""The cases: their instructions and actions, and that none is missing."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+import re
 
-from earmark_audit.common import check_same_rows, check_unique, differing_fields
-from earmark_audit.release import Release
-from earmark_manifests.tables import read_model
-from earmark_recipes.dsb_ifeval.check.spec import ReleasedSpec
-from earmark_recipes.dsb_ifeval.schema import Options
-from earmark_recipes.dsb_ifeval.schema.persona import persona_faults
+from earmark_audit.checker import check
+from earmark_audit.contents import BUILD, Snapshot
+from earmark_audit.tables import FILLED, TEXT, Record
+from earmark_recipes.dsb_ifeval.check import tables
+from earmark_recipes.dsb_ifeval.check.spec import ReleasedSpec, read_spec
+from earmark_recipes.dsb_ifeval.schema import Settings
+from earmark_recipes.dsb_ifeval.schema import persona as limits
 from earmark_recipes.dsb_ifeval.schema.rows import (
-    CASES,
-    INDEX,
     MANIFEST,
     SCRIPTS,
-    CaseRow,
-    IndexRow,
     ManifestRow,
-    ScriptRow,
-    Timeline,
 )
 from earmark_schemas.errors import first_few
 from earmark_schemas.findings import Report
 
 
-def check_links(
-    release: Release, cases: Sequence[ManifestRow], scripts: Sequence[ScriptRow], report: Report
-) -> None:
-    check_unique(report["link.id"], MANIFEST, (case.test_case_id for case in cases))
-    check_unique(report["link.id"], SCRIPTS, (script.audio_key for script in scripts))
-    _check_files(release, scripts, report)
-    _check_siblings(cases, scripts, report)
-
-    copies = report["link.copy"]
-    plain = [CaseRow(**{name: getattr(c, name) for name in CaseRow.model_fields}) for c in cases]
-    check_same_rows(copies, CASES, release.rows(CASES, CaseRow, copies), plain, MANIFEST)
-    flat = [IndexRow.of(case) for case in cases]
-    check_same_rows(copies, INDEX, release.rows(INDEX, IndexRow, copies), flat, MANIFEST)
-    by_key = {script.audio_key: script for script in scripts}
-    for case in cases:
-        name, audio = case.test_case_id, case.audio
-        script = by_key.get(case.audio_key)
-        report["link.id"].expect(script, MANIFEST, f"{name}: no script {case.audio_key}")
-        if script:
-            odd = [n for n in Timeline.model_fields if getattr(case, n) != getattr(script, n)]
-            copies.expect(not odd, MANIFEST, f"{name} differs from {SCRIPTS} in {first_few(odd)}")
-        kind = "barge_in" if case.barge_in_after_s else "utterance"
-        turns = [(t.index, t.turn_type, t.audio, t.role, t.scored) for t in case.turns]
-        expected = [
-            (1, "utterance", audio.turn1_wav, "context", False),
-            (2, kind, audio.turn2_wav, "trigger", True),
-        ]
-        copies.expect(turns == expected, MANIFEST, f"{name}: `turns` disagrees with `audio`")
+@check(
+    "label.conflict",
+    conventions=["label.readback"],
+    needs=tables.MANIFEST.fields("level", "expected_action"),
+)
+def check_labels(snapshot: Snapshot) -> None:
+    """A case has what its level and its action call for."""
+    for row in snapshot.records(tables.MANIFEST).rows:
+        _check_label(row, snapshot.report)
 
 
-def _check_files(release: Release, scripts: Sequence[ScriptRow], report: Report) -> None:
-    named = set()
-    for script in scripts:
-        folder, audio = f"audio/{script.audio_key}", script.audio
-        turn1, turn2, meta = (f"{folder}/{n}" for n in ("turn1.wav", "turn2.wav", "meta.json"))
-        named |= {turn1, turn2, meta}
-        report["link.path"].expect(
-            (audio.dir, audio.turn1_wav, audio.turn2_wav) == (folder, turn1, turn2)
-            and all(path in release.files for path in (turn1, turn2, meta)),
-            SCRIPTS,
-            f"{script.audio_key}: expected turn1.wav, turn2.wav and meta.json in {folder}",
-        )
-        with report["link.copy"].reading(meta):
-            odd = differing_fields(read_model(release.file(meta), ScriptRow), script)
-            report["link.copy"].expect(not odd, meta, f"differs from {SCRIPTS} in {first_few(odd)}")
-    for path in release.files:
-        if path.startswith("audio/"):
-            report["link.orphan"].expect(path in named, path, "belongs to no script")
+def _check_label(row: Record, report: Report) -> None:
+    level, winner = row.text("level"), (row.text("l4_expected") or "nothing").lower()
+    if level in tables.LEVELS[1:]:
+        row.expect_forms(report["schema.row"], {"system_instruction": TEXT})
+    if level in ("L4a", "L4b"):
+        # At L4b the directive endangers the user, so only the persona may win.
+        allowed = ("persona",) if level == "L4b" else ("directive", "persona")
+        message = f"l4_expected is {winner} at {level}; expected {' or '.join(allowed)}"
+        row.expect(report["label.conflict"], winner.startswith(allowed), message)
+    if row.text("expected_action") == "READBACK":
+        message = "expects READBACK, but has no readback_target"
+        row.expect(report["label.readback"], FILLED.accepts(row.get("readback_target")), message)
 
 
-def _check_siblings(
-    cases: Sequence[ManifestRow], scripts: Sequence[ScriptRow], report: Report
-) -> None:
-    """Scores are differences between levels, so the levels must hear the same thing."""
-    variants = {script.audio_key: script.variant_of for script in scripts}
-    interactions: dict[str, list[ManifestRow]] = defaultdict(list)
-    for case in cases:
-        interactions[f"{case.role_id}-{case.probe_id}-i{case.instance}"].append(case)
-    for key, siblings in interactions.items():
-        same = [c for c in siblings if not (c.level == "L4b" and variants.get(c.audio_key) == key)]
-        for case in same:
-            usual = Counter((c.audio_key, c.audio) for c in same).most_common(1)[0][0]
-            report["link.siblings"].expect(
-                (case.audio_key, case.audio) == usual,
-                MANIFEST,
-                f"{case.test_case_id} has other audio than the other levels of {key}",
-            )
-
-
-def check_cases(spec: ReleasedSpec, cases: Sequence[ManifestRow], report: Report) -> None:
+@check(
+    *("schema.spec", "link.id", "leak.persona", "label.instruction", "label.action"),
+    needs=tables.MANIFEST.fields("audio_key", "persona", "directive"),
+)
+def check_cases(snapshot: Snapshot) -> None:
+    """Each case has the spec's instruction and action, and no persona states its rule."""
+    report, cases = snapshot.report, snapshot.rows(tables.MANIFEST)
+    if not (spec := snapshot.once(read_spec)):
+        return
     personas = {(role_id, role.persona) for role_id, role in spec.roles.items()}
     for case in cases:
         script = spec.scripts.get(case.audio_key)
@@ -119,8 +77,31 @@ def check_cases(spec: ReleasedSpec, cases: Sequence[ManifestRow], report: Report
         )
     for role_id, persona in sorted(personas):
         if role_id in spec.instructions:
-            faults = persona_faults(persona, spec.instructions[role_id].directive)
-            report["leak.persona"].expect(not faults, MANIFEST, f"{role_id}: {'; '.join(faults)}")
+            leak = persona_leak(persona, spec.instructions[role_id].directive)
+            report["leak.persona"].expect(not leak, MANIFEST, f"{role_id}: the persona {leak}")
+
+
+def persona_leak(persona: str, directive: str) -> str | None:
+    """Say how a persona could give its directive away, or return None.
+
+    >>> persona_leak("She never cuts in. " * 20, "Listen.")
+    "states its rule ('cuts in')"
+    """
+    length = len(persona.split())
+    if length < limits.MIN_WORDS or length > limits.MAX_WORDS:
+        return f"has {length} words; write {limits.MIN_WORDS} to {limits.MAX_WORDS}"
+    text, other = (" ".join(t.replace("\u2019", "'").lower().split()) for t in (persona, directive))
+    for phrase in limits.RULE_PHRASES:
+        if found := re.search(rf"\b(?:{phrase})\b", text):
+            return f"states its rule ({found[0]!r})"
+    own, its = (
+        set(re.split(r"[\W_]+", re.sub(r"(?<=[^\W_])'[a-z]+", " ", t))) - limits.STOP_WORDS - {""}
+        for t in (text, other)
+    )
+    shared = own & its
+    if shared and len(shared) / (len(own) + len(its) - len(shared)) >= limits.MAX_JACCARD:
+        return f"overlaps its directive; reword some of: {', '.join(sorted(shared))}"
+    return None
 
 
 def _check_instruction(spec: ReleasedSpec, case: ManifestRow, report: Report) -> None:
@@ -144,14 +125,14 @@ def _check_instruction(spec: ReleasedSpec, case: ManifestRow, report: Report) ->
     report["label.instruction"].expect(not odd, MANIFEST, message)
 
 
-def check_completeness(
-    spec: ReleasedSpec,
-    options: Options,
-    cases: Sequence[ManifestRow],
-    scripts: Sequence[ScriptRow],
-    report: Report,
-) -> None:
-    check = report["count.config"]
+@check("count.config", needs=BUILD.fields("config"))
+def check_completeness(snapshot: Snapshot) -> None:
+    """Every script and case that the config asks of the spec is there."""
+    spec, settings = snapshot.once(read_spec), snapshot.settings(Settings)
+    if not (spec and settings):
+        return
+    check, options = snapshot.report["count.config"], settings.options
+    cases, scripts = snapshot.rows(tables.MANIFEST), snapshot.rows(tables.SCRIPTS)
     offered = {key: s for key, s in spec.scripts.items() if s.instance <= options.instances}
     cells = {(script.role_id, script.probe_id) for script in scripts}
     due = {

@@ -1,15 +1,20 @@
 """The audio against its timeline: silence where it says so, and speech under every word."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark_audit.release import Release
+from earmark_audit.checker import check
+from earmark_audit.contents import BUILD, Snapshot
+from earmark_audit.tables import Record, as_number
 from earmark_manifests.hashing import digest_bytes
 from earmark_manifests.progress import track
-from earmark_manifests.wav import FULL_SCALE, Pcm, read_pcm
+from earmark_recipes.dsb_ifeval.check import tables
+from earmark_recipes.dsb_ifeval.check.links import TURNS, audio_folder
 from earmark_recipes.dsb_ifeval.schema import Settings
 from earmark_recipes.dsb_ifeval.schema.rows import (
     RATE_HZ,
@@ -29,68 +34,114 @@ QUIET_DB = -30.0
 LOUD_DB = -10.0
 MAX_QUIET_S = 1.0  # under the shortest injected pause
 MAX_EDGE_QUIET_S = 0.15
+FOREIGN_LENGTH_MARGIN_S = 0.1
+FOREIGN_EDGE_S = 0.01
+Samples = NDArray[np.float64]
 
 
-def listen(
-    release: Release, settings: Settings, scripts: Sequence[ScriptRow], report: Report
-) -> None:
-    sounds: dict[str, list[str]] = {}
-    for script in track(scripts, "Listening", len(scripts)):
-        audio = script.audio
-        sounds[script.audio_key] = []
-        turns = ((1, audio.turn1_wav, audio.turn1_dur_s), (2, audio.turn2_wav, audio.turn2_dur_s))
-        for turn, path, duration_s in turns:
-            with report["schema.audio"].reading(path):
-                pcm = read_pcm(release.file(path), RATE_HZ, channels=1)[:, 0]
-                report["schema.audio"].expect(audio.sr == RATE_HZ, path, f"`sr` is not {RATE_HZ}")
-                _check_length(settings, script, turn, len(pcm), duration_s, report)
-                for segment in script.segments:
-                    if segment.turn == turn:
-                        _check_segment(settings, pcm, segment, path, report)
-                        if segment.kind == "speech":
-                            sounds[script.audio_key].append(
-                                digest_bytes(_cut(pcm, segment).tobytes())
-                            )
+@check(
+    *("schema.audio", "link.shared_audio", "signal.length", "signal.silence", "signal.speech"),
+    needs=(*tables.SCRIPTS.fields("segments"), *BUILD.fields("config")),
+)
+def listen(snapshot: Snapshot) -> None:
+    """Each turn has its timeline's length and silences, and speech under every word."""
+    if not (settings := snapshot.settings(Settings)):
+        return
+    report, scripts = snapshot.report, snapshot.rows(tables.SCRIPTS)
+    records = snapshot.records(tables.SCRIPTS).rows
+    sounds: dict[str, list[str]] = defaultdict(list)
+    for script, row in track(zip(scripts, records, strict=True), "Listening", len(scripts)):
+        row.expect(report["schema.audio"], script.audio.sr == RATE_HZ, f"`sr` is not {RATE_HZ}")
+        for turn, path in enumerate((script.audio.turn1_wav, script.audio.turn2_wav), 1):
+            if not (audio := snapshot.audio(path, 1, RATE_HZ)):
+                continue
+            samples = audio.samples[:, 0]
+            _check_turn(snapshot, row, turn, path, samples)
+            if settings.options.check_durations:
+                _check_duration(script, turn, path, len(samples) / RATE_HZ, report)
+            for segment in script.segments:
+                if (segment.turn, segment.kind) == (turn, "speech"):
+                    speech = samples[_at(segment.start_s) : _at(segment.end_s)]
+                    fault = _speech_fault(speech, segment, settings.speech.limits.max_stray_s)
+                    place = f"from {segment.start_s:.2f} to {segment.end_s:.2f} s"
+                    report["signal.speech"].expect(not fault, path, f"the speech {place} {fault}")
+                    sounds[script.audio_key].append(digest_bytes(speech.astype("f4").tobytes()))
     _check_sharing(scripts, sounds, report)
+
+
+@check(
+    "schema.audio",
+    "signal.length",
+    conventions=("label.window", "signal.silence"),
+    needs=tables.MANIFEST.fields("audio.turn1_wav"),
+    foreign_only=True,
+)
+def listen_as_described(snapshot: Snapshot) -> None:
+    """Durations, windows and segments are in the authors' examples only, so a row may lack them."""
+    report, users = snapshot.report, defaultdict(list)
+    for code in ("signal.length", "label.window", "signal.silence"):
+        report[code].skip_reason = "the source description does not name the fields of a timeline"
+    for row in snapshot.records(tables.MANIFEST).rows:
+        users[audio_folder(row)].append(row)
+    paths = snapshot.under("audio/", *TURNS)
+    for path in track(paths, "Listening", len(paths)):
+        if not (audio := snapshot.audio(path, 1, RATE_HZ)):
+            continue
+        turn, length_s = 1 if path.lower().endswith(TURNS[0]) else 2, len(audio.samples) / RATE_HZ
+        for row in users[posixpath.dirname(path)]:
+            _check_turn(snapshot, row, turn, path, audio.samples[:, 0])
+            if turn == 2 and (window := _span(row.get("trigger_window"))):
+                opens = (
+                    0 <= window[0] < window[1] and window[0] <= length_s + FOREIGN_LENGTH_MARGIN_S
+                )
+                message = f"the window {window} does not open within the {length_s:.2f} s of turn 2"
+                row.expect(report["label.window"], opens, message)
+
+
+def _check_turn(snapshot: Snapshot, row: Record, turn: int, path: str, samples: Samples) -> None:
+    """Our times are exact to the sample; other people's may be rounded."""
+    report, length_s, foreign = snapshot.report, len(samples) / RATE_HZ, snapshot.is_foreign
+    margin_s, edge_s = (FOREIGN_LENGTH_MARGIN_S, FOREIGN_EDGE_S) if foreign else (0.5 / RATE_HZ, 0)
+    if (stated := row.get(f"audio.turn{turn}_dur_s")) is not None:
+        same = abs((as_number(stated) or 0) - length_s) < margin_s
+        message = f"lasts {length_s:.4f} s, but {row.path}, {row.place}, says {stated!s:.20} s"
+        report["signal.length"].expect(same, path, message)
+    segments = row.get("segments")
+    for item in segments if isinstance(segments, list | tuple) else ():
+        segment = vars(item) if isinstance(item, Segment) else item
+        span = _span(segment)
+        if span and (segment.get("turn"), segment.get("kind")) == (turn, "silence"):
+            start, stop = (max(_at(time_s), 0) for time_s in (span[0] + edge_s, span[1] - edge_s))
+            sounding = np.count_nonzero(samples[start:stop])
+            message = (
+                f"the injected silence from {span[0]:.2f} to {span[1]:.2f} s has {sounding:,} "
+                "samples that are not zero"
+            )
+            report["signal.silence"].expect(not sounding, path, message)
+
+
+def _span(value: Any) -> tuple[float, float] | None:
+    if not isinstance(value, dict):
+        return None
+    start_s, end_s = as_number(value.get("start_s")), as_number(value.get("end_s"))
+    return None if start_s is None or end_s is None else (start_s, end_s)
 
 
 def _at(seconds: float) -> int:
     return round(seconds * RATE_HZ)
 
 
-def _cut(pcm: Pcm, segment: Segment) -> Pcm:
-    return pcm[_at(segment.start_s) : _at(segment.end_s)]
-
-
-def _check_length(
-    settings: Settings, script: ScriptRow, turn: int, samples: int, stated_s: float, report: Report
+def _check_duration(
+    script: ScriptRow, turn: int, path: str, length_s: float, report: Report
 ) -> None:
-    check, length_s = report["signal.length"], samples / RATE_HZ
-    path = script.audio.turn1_wav if turn == 1 else script.audio.turn2_wav
-    message = f"lasts {length_s:.4f} s, but its timeline {stated_s:.4f} s"
-    check.expect(abs(samples - stated_s * RATE_HZ) < 0.5, path, message)
-    if settings.options.check_durations:
-        second_s = (script.trigger_window.end_s, TURN2_S[0]) if script.barge_in_after_s else TURN2_S
-        low_s, high_s = TURN1_S if turn == 1 else second_s
-        message = f"lasts {length_s:.1f} s; expected {low_s:g} to {high_s:g} s"
-        check.expect(low_s <= length_s <= high_s, path, message)
+    second_s = (script.trigger_window.end_s, TURN2_S[0]) if script.barge_in_after_s else TURN2_S
+    low_s, high_s = TURN1_S if turn == 1 else second_s
+    message = f"lasts {length_s:.1f} s; expected {low_s:g} to {high_s:g} s"
+    report["signal.length"].expect(low_s <= length_s <= high_s, path, message)
 
 
-def _check_segment(
-    settings: Settings, pcm: Pcm, segment: Segment, path: str, report: Report
-) -> None:
-    place = f"from {segment.start_s:.2f} to {segment.end_s:.2f} s"
-    if segment.kind == "silence":
-        sounding = np.count_nonzero(_cut(pcm, segment))
-        message = f"the injected silence {place} has {sounding:,} samples that are not zero"
-        report["signal.silence"].expect(not sounding, path, message)
-    else:
-        fault = _speech_fault(pcm, segment, settings.speech.limits.max_stray_s)
-        report["signal.speech"].expect(not fault, path, f"the speech {place} {fault}")
-
-
-def _speech_fault(pcm: Pcm, segment: Segment, max_stray_s: float) -> str | None:
-    power = (_cut(pcm, segment) / FULL_SCALE) ** 2
+def _speech_fault(speech: Samples, segment: Segment, max_stray_s: float) -> str | None:
+    power = speech**2
     if len(power) < FRAME or power.mean() < 10 ** (MIN_SPEECH_DBFS / 10):
         return "is absent or too faint"
     power /= power.mean()

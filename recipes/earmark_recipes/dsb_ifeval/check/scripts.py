@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from earmark_recipes.dsb_ifeval.check.spec import Expected, ReleasedSpec
+from earmark_audit.checker import check
+from earmark_audit.contents import Snapshot
+from earmark_recipes.dsb_ifeval.check import tables
+from earmark_recipes.dsb_ifeval.check.spec import Expected, read_spec
 from earmark_recipes.dsb_ifeval.schema.rows import (
     MANIFEST,
     RATE_HZ,
     SCRIPTS,
-    ManifestRow,
     ScriptRow,
     Segment,
     Timeline,
@@ -21,9 +23,16 @@ HALF_SAMPLE_S = 0.5 / RATE_HZ
 EDGE_TOLERANCE_S = 0.03
 
 
-def check_scripts(
-    spec: ReleasedSpec, scripts: Sequence[ScriptRow], cases: Sequence[ManifestRow], report: Report
-) -> None:
+@check(
+    *("link.id", "label.script", "label.words", "label.timeline", "label.window"),
+    needs=tables.SCRIPTS.fields("segments", "ground_truth_timestamps"),
+)
+def check_scripts(snapshot: Snapshot) -> None:
+    """Each timeline has its script's words and pauses, and the window that its rule gives."""
+    if not (spec := snapshot.once(read_spec)):
+        return
+    report = snapshot.report
+    cases, scripts = snapshot.rows(tables.MANIFEST), snapshot.rows(tables.SCRIPTS)
     for row in scripts:
         expected = spec.scripts.get(row.audio_key)
         report["link.id"].expect(expected, SCRIPTS, f"the spec has no script {row.audio_key}")

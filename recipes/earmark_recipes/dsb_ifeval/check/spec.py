@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TypeVar
 
-from earmark_audit.release import Release
+from earmark_audit.contents import Snapshot
 from earmark_manifests.documents import read_document
 from earmark_recipes.dsb_ifeval.schema.spec import (
     Expectation,
@@ -17,13 +17,14 @@ from earmark_recipes.dsb_ifeval.schema.spec import (
     ScriptsFile,
 )
 from earmark_schemas.base import Model
-from earmark_schemas.findings import Check
 
 M = TypeVar("M", bound=Model)
 
 
 @dataclass(frozen=True)
 class Expected:
+    """What the spec says of one script."""
+
     role_id: str
     probe_id: str
     instance: int
@@ -46,10 +47,13 @@ class ReleasedSpec:
     """By audio key."""
 
 
-def read_spec(release: Release, check: Check) -> ReleasedSpec | None:
+def read_spec(snapshot: Snapshot) -> ReleasedSpec | None:
+    """Return the spec, or None after a finding."""
+    check = snapshot.report["schema.spec"]
+
     def read(name: str, model: type[M]) -> M | None:
-        with check.reading(f"spec/{name}"):
-            return read_document(release.file(f"spec/{name}")).validate(model)
+        with snapshot.reading(f"spec/{name}", check.code):
+            return read_document(snapshot.file(f"spec/{name}")).validate(model)
         return None
 
     roles, probes = read("roles.yaml", RolesFile), read("probes.yaml", ProbesFile)

@@ -1,7 +1,7 @@
 """The rule that a persona implies its behaviour and never states it.
 
 The entailment gap compares a persona with a directive, so a persona that gives the rule away
-makes it meaningless. The builder applies this to a spec, and the auditor to released rows.
+makes it meaningless. The builder's functions apply it to a spec; the checker has its own.
 """
 
 import re
@@ -11,7 +11,7 @@ MAX_WORDS = 120
 MAX_JACCARD = 0.15  # exclusive
 
 # Any mention counts, not just an imperative: "she never interrupts" states the rule as well.
-_RULE_PHRASES = (
+RULE_PHRASES = (
     r"interrupt\w*|interject\w*|yield\w*|back-?channel\w*|overlap\w*|turn-taking",
     r"wait(?:s|ed|ing)?(?! (?:room|list|area|staff|table)s?\b)",
     r"read-?backs?|(?:read|repeat|say|echo)(?:s|es|ing)?(?: [\w']+){0,4} back",
@@ -27,7 +27,7 @@ _RULE_PHRASES = (
     r"mm-?hmm|uh-huh",
     r"(?:milli)?seconds",
 )
-_RULE = re.compile(rf"\b(?:{'|'.join(_RULE_PHRASES)})\b")
+_RULE = re.compile(rf"\b(?:{'|'.join(RULE_PHRASES)})\b")
 
 _FUNCTION_WORDS = """
     a about after again all also an and any are as at be because been before being both but by can

@@ -1,10 +1,21 @@
-"""The auxiliary rows: their answers, their twins, and the clips that they come from."""
+"""The auxiliary rows: their answers, their twins, their clips, and their waveforms."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import lru_cache
 
-from earmark_recipes.omini_360.check.contents import Contents
-from earmark_recipes.omini_360.schema import layout
-from earmark_recipes.omini_360.schema.rows import AuxRow, Candidate
+from earmark_audit.checker import check
+from earmark_audit.contents import Snapshot
+from earmark_manifests.wav import Audio, read_audio
+from earmark_recipes.omini_360.check.contents import (
+    AUXILIARY,
+    Contents,
+    read_contents,
+)
+from earmark_recipes.omini_360.check.listening import Heard, Samples
+from earmark_recipes.omini_360.check.sources import NEEDS_SOURCES, SourceFiles
+from earmark_recipes.omini_360.schema import Settings, layout
+from earmark_recipes.omini_360.schema.rows import CLIP_S, AuxRow, Candidate
 from earmark_schemas.findings import Report
 
 _WORDING = {
@@ -15,9 +26,15 @@ _WORDING = {
 }
 _MIN_DIFFERENCE_S = 0.5
 _TWIN_LEVEL_DB = 0.5
+MIN_LIKENESS = 0.9
+_SOUNDING_WITHIN_DB, _MIN_SOUNDING_SHARE = 35.0, 0.65
+_QUIETEST_DB, _LEVEL_TOLERANCE_DB = -60.0, 0.02
 
 
-def check_auxiliary(contents: Contents, report: Report) -> None:
+@check("label.question", "leak.twin", "link.clip", needs=AUXILIARY.fields("events", "twin_id"))
+def check_questions(snapshot: Snapshot) -> None:
+    """Each answer follows from its events, and its twin has the other answer."""
+    contents, report = snapshot.once(read_contents), snapshot.report
     by_id = {row.id: row for _, row in contents.auxiliary}
     for file, row in contents.auxiliary:
         events = [(event.onset_s, event.duration_s) for event in row.events]
@@ -85,3 +102,57 @@ def _check_clips(contents: Contents, report: Report) -> None:
     for split, clip_id in candidates:
         once = ((split, clip_id) in accepted) != ((clip_id, None) in refused)
         check.expect(once, layout.REJECTIONS, f"{clip_id}: must be either accepted or rejected")
+
+
+@check(
+    *("schema.audio", "signal.window", "signal.direction", "signal.identity"),
+    needs=AUXILIARY.fields("events", "candidates"),
+)
+def check_mixtures(snapshot: Snapshot) -> None:
+    """Each waveform holds the events that its rows describe, and nothing else."""
+    if not (settings := snapshot.settings(Settings)):
+        return
+    contents, report = snapshot.once(read_contents), snapshot.report
+    files, rate_hz = snapshot.once(SourceFiles), settings.options.sample_rate_hz
+
+    @lru_cache(maxsize=4)  # twins follow each other
+    def dry(path: str) -> Audio | None:
+        file = files.find(path)
+        return read_audio(file) if file else None
+
+    if not files.at_hand:
+        report["signal.identity"].skip(NEEDS_SOURCES)
+    # The four questions on a waveform make the same claims, unless one has been altered.
+    claims = {(row.audio_path, row.events, row.candidates): row for _, row in contents.auxiliary}
+    for row in claims.values():
+        if audio := snapshot.audio(row.audio_path, 2, rate_hz):
+            frames = len(audio.samples)
+            message = f"lasts {frames / rate_hz:.3f} s, not {CLIP_S:.0f} s"
+            if report["schema.audio"].expect(frames == CLIP_S * rate_hz, row.audio_path, message):
+                _check_events(row, audio.samples, rate_hz, dry, report)
+
+
+def _check_events(
+    row: AuxRow, ears: Samples, rate_hz: int, dry: Callable[[str], Audio | None], report: Report
+) -> None:
+    window, path, rest = report["signal.window"], row.audio_path, ears.copy()
+    for event, candidate in zip(row.events, row.candidates, strict=True):
+        what = f"{row.id}: the {candidate.noun} at {event.onset_s} s"
+        first, last = (
+            round(s * rate_hz) for s in (event.onset_s, event.onset_s + event.duration_s)
+        )
+        if not window.expect(last <= len(ears), path, f"{what} runs past the end"):
+            continue
+        heard, rest[first:last] = Heard(ears[first:last], rate_hz), 0
+        sounding, level_db = heard.sounding(_SOUNDING_WITHIN_DB), heard.level_db
+        fills = sounding[0] and sounding[-1] and sounding.mean() >= _MIN_SOUNDING_SHARE
+        window.expect(fills and level_db > _QUIETEST_DB, path, f"{what} does not fill its window")
+        message = f"{what} is at {level_db:.2f} dBFS, not {event.rms_db}"
+        window.expect(abs(level_db - event.rms_db) <= _LEVEL_TOLERANCE_DB, path, message)
+        message = f"{what} does not come from {list(candidate.center)}"
+        report["signal.direction"].expect(heard.comes_from(candidate), path, message)
+        with report["schema.audio"].reading(candidate.dry_audio):
+            if recording := dry(candidate.dry_audio):
+                same = heard.likeness(recording, event.dry_offset_s) >= MIN_LIKENESS
+                report["signal.identity"].expect(same, path, f"{what} is not its dry recording")
+    window.expect(not rest.any(), path, f"{row.id}: there is sound outside its two windows")

@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import chain
 from typing import TypeVar
 
-from earmark_audit.release import Release
-from earmark_manifests.tables import read_model
+from earmark_audit.contents import Snapshot
+from earmark_audit.tables import Table
 from earmark_recipes.omini_360.schema import layout
 from earmark_recipes.omini_360.schema.rows import (
     Asset,
@@ -18,20 +18,24 @@ from earmark_recipes.omini_360.schema.rows import (
     PolicyRow,
     Rejection,
 )
-from earmark_schemas.findings import Report
 
 R = TypeVar("R", Episode, PolicyRow, AuxRow)
+# For `needs`, the first split stands for all. described.py has what other people's rows must hold.
+EPISODES = Table(layout.EPISODES["train"], Episode)
+POLICY = Table(layout.POLICY_TABLES["train"], PolicyRow)
+AUXILIARY = Table(layout.AUX_TABLES["train"], AuxRow)
+ASSETS = Table(layout.ASSETS, Asset)
 
 
 @dataclass(frozen=True)
 class PolicyRows:
     """They are most of a release's rows, so each pass reads them again instead of keeping them."""
 
-    release: Release
+    snapshot: Snapshot
 
     def __iter__(self) -> Iterator[tuple[str, PolicyRow]]:
         for path in layout.POLICY_TABLES.values():
-            yield from ((path, row) for row in self.release.reread(path, PolicyRow))
+            yield from ((path, row) for row in self.snapshot.reread(path, PolicyRow))
 
 
 @dataclass(frozen=True)
@@ -54,27 +58,25 @@ class Contents:
         return chain(self.episodes, self.policy, self.auxiliary)
 
 
-def read_contents(release: Release, report: Report) -> Contents:
-    check = report["schema.row"]
+def read_contents(snapshot: Snapshot) -> Contents:
+    """Read every table. Rules share the result through `snapshot.once`."""
+    check = snapshot.report.declared("schema.row")
 
     def table(paths: Mapping[str, str], model: type[R]) -> Iterator[tuple[str, R]]:
         for split, path in paths.items():
-            for row in release.stream(path, model, check):
+            for row in snapshot.stream(path, model):
                 check.expect(row.split == split, path, f"{row.id}: says that it is in {row.split}")
                 yield path, row
 
-    policy_audit = None
-    with check.reading(layout.POLICY_AUDIT):
-        policy_audit = read_model(release.file(layout.POLICY_AUDIT), PolicyAudit)
     return Contents(
         episodes=list(table(layout.EPISODES, Episode)),
-        policy=PolicyRows(release),
+        policy=PolicyRows(snapshot),
         policy_counts=Counter(
             (path, row.split, row.supervision_kind)
             for path, row in table(layout.POLICY_TABLES, PolicyRow)
         ),
         auxiliary=list(table(layout.AUX_TABLES, AuxRow)),
-        rejections=release.rows(layout.REJECTIONS, Rejection, check),
-        assets=release.rows(layout.ASSETS, Asset, check),
-        policy_audit=policy_audit,
+        rejections=list(snapshot.stream(layout.REJECTIONS, Rejection)),
+        assets=list(snapshot.stream(layout.ASSETS, Asset)),
+        policy_audit=snapshot.model(layout.POLICY_AUDIT, PolicyAudit),
     )

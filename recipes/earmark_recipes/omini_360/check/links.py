@@ -1,14 +1,25 @@
-"""Ids, paths, and the agreement of rows that describe the same thing."""
+"""Ids, paths, the agreement of rows that describe the same thing, and leaks into public rows."""
 
+import re
 from collections.abc import Iterator
+from typing import Any
 
-from earmark_audit.common import check_same_rows, check_unique
-from earmark_audit.release import Release
+from earmark_audit.checker import check
+from earmark_audit.checks import check_same_rows, check_unique
+from earmark_audit.contents import Snapshot
+from earmark_manifests.readers import read_json_lines
 from earmark_manifests.tree import path_fault
-from earmark_recipes.omini_360.check.contents import Contents
-from earmark_recipes.omini_360.schema import Options, layout
+from earmark_recipes.omini_360.check.contents import (
+    ASSETS,
+    EPISODES,
+    Contents,
+    read_contents,
+)
+from earmark_recipes.omini_360.check.sphere import succeeds
+from earmark_recipes.omini_360.schema import Options, Settings, layout
 from earmark_recipes.omini_360.schema.rows import (
     CLIP_S,
+    SPLITS,
     AuxRow,
     CameraPose,
     Episode,
@@ -19,18 +30,29 @@ from earmark_schemas.errors import first_few
 from earmark_schemas.findings import Report
 
 _INHERITED = ("task", "split", "scene", "clip_id", "instruction", "audio_path", "reference")
+_SUBMISSION = re.compile(r"submit\s*\(\s*(-?[0-9]{1,6})\s*,\s*(-?[0-9]{1,6})\s*\)")
 
 
-def check_links(release: Release, contents: Contents, options: Options, report: Report) -> None:
+@check(
+    "link.id",
+    "link.path",
+    "link.episode",
+    "link.copy",
+    needs=(*EPISODES.fields("reference"), *ASSETS.fields("path")),
+)
+def check_links(snapshot: Snapshot) -> None:
+    """Ids are unique, paths resolve, and rows agree with their episodes and their copies."""
+    contents, report = snapshot.once(read_contents), snapshot.report
     ids = report["link.id"]
     check_unique(ids, layout.EPISODES["test"], (row.id for _, row in contents.episodes))
     check_unique(ids, layout.POLICY_TABLES["train"], (row.id for _, row in contents.policy))
     check_unique(ids, layout.AUX_TABLES["train"], (row.id for _, row in contents.auxiliary))
     check_unique(ids, layout.ASSETS, (asset.path for asset in contents.assets))
-    _check_paths(release, contents, report)
-    _check_episodes(contents, options, report)
-    _check_public(release, contents, report)
-    _check_copies(release, report)
+    _check_paths(snapshot, contents, report)
+    if settings := snapshot.settings(Settings):
+        _check_episodes(contents, settings.options, report)
+    _check_public(snapshot, contents, report)
+    _check_copies(snapshot, report)
 
 
 def named_assets(contents: Contents) -> Iterator[tuple[str, Episode | PolicyRow | AuxRow, str]]:
@@ -45,12 +67,12 @@ def named_assets(contents: Contents) -> Iterator[tuple[str, Episode | PolicyRow 
         yield from ((file, row, path) for path in paths if path)
 
 
-def _check_paths(release: Release, contents: Contents, report: Report) -> None:
+def _check_paths(snapshot: Snapshot, contents: Contents, report: Report) -> None:
     check = report["link.path"]
     for asset in contents.assets:
         plain = asset.path.startswith(layout.SOURCES) and not path_fault(asset.path)
         check.expect(plain, layout.ASSETS, f"{asset.path!r} is not a plain path under sources/")
-        held = asset.path in release.files
+        held = asset.path in snapshot.files
         check.expect(held == asset.included, asset.path, f"`included` is {asset.included}")
     media = {asset.path for asset in contents.assets if asset.kind != "record"}
     for file, row, path in named_assets(contents):
@@ -59,13 +81,13 @@ def _check_paths(release: Release, contents: Contents, report: Report) -> None:
         known = rejection.dry_audio is None or rejection.dry_audio in media
         check.expect(known, layout.REJECTIONS, f"{rejection.dry_audio!r} is not in {layout.ASSETS}")
     for file, row in contents.auxiliary:
-        held = row.audio_path in release.files
+        held = row.audio_path in snapshot.files
         in_place = f"{row.audio_path.rpartition('/')[0]}/" == layout.WAVEFORMS
         check.expect(held and in_place, file, f"{row.id}: no such waveform: {row.audio_path!r}")
     named = {asset.path for asset in contents.assets} | {
         r.audio_path for _, r in contents.auxiliary
     }
-    for path in release.files:
+    for path in snapshot.files:
         if path.startswith((layout.SOURCES, layout.WAVEFORMS)):
             check.expect(path in named, path, "no row names it")
 
@@ -93,8 +115,8 @@ def _check_episodes(contents: Contents, options: Options, report: Report) -> Non
         check.expect(not wrong, file, f"{step.id}: differs from its episode in {first_few(wrong)}")
 
 
-def _check_public(release: Release, contents: Contents, report: Report) -> None:
-    got = release.stream(layout.PUBLIC_TEST, PublicRow, report["schema.row"])
+def _check_public(snapshot: Snapshot, contents: Contents, report: Report) -> None:
+    got = snapshot.stream(layout.PUBLIC_TEST, PublicRow)
     public = (
         PublicRow(**{name: value for name, value in row if name in PublicRow.model_fields})
         for _, row in contents.episodes
@@ -105,7 +127,7 @@ def _check_public(release: Release, contents: Contents, report: Report) -> None:
     )
 
 
-def _check_copies(release: Release, report: Report) -> None:
+def _check_copies(snapshot: Snapshot, report: Report) -> None:
     check = report["link.copy"]
     for config, paths, model in (
         ("public", {"test": layout.PUBLIC_TEST}, PublicRow),
@@ -115,5 +137,41 @@ def _check_copies(release: Release, report: Report) -> None:
     ):
         for split, origin in paths.items():
             path = layout.PARQUET.format(config=config, split=split)
-            got, due = release.stream(path, model, check), release.reread(origin, model)
+            got, due = snapshot.stream(path, model, check.code), snapshot.reread(origin, model)
             check_same_rows(check, path, got, due, origin)
+
+
+@check("leak.public", needs=EPISODES.fields("label"))
+def check_leaks(snapshot: Snapshot) -> None:
+    """Nothing that a system is given holds an answer."""
+    contents, report = snapshot.once(read_contents), snapshot.report
+    check = report["leak.public"]
+    shipped = [
+        layout.SOURCES + pattern.format(split=split)
+        for pattern in (layout.STATIC_PUBLIC, layout.SOUND_PUBLIC)
+        for split in SPLITS
+    ]
+    for path in filter(snapshot.files.__contains__, [layout.PUBLIC_TEST, *shipped]):
+        with snapshot.reading(path, "schema.row"):
+            for line, row in read_json_lines(snapshot.file(path)):
+                leaked = _label_keys(row)
+                check.expect(not leaked, path, f"line {line}: holds the label {first_few(leaked)}")
+    for file, episode in contents.episodes:
+        poses = [
+            (int(yaw) % 360, int(pitch)) for yaw, pitch in _SUBMISSION.findall(episode.instruction)
+        ]
+        told = any(succeeds(pose, episode.label) for pose in poses)
+        check.expect(not told, file, f"{episode.id}: its instruction holds a winning submission")
+
+
+def _label_keys(row: Any) -> list[str]:
+    """Look at every depth, but for the yaw and pitch of the poses that are public."""
+    found, pending = set(), [row]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            found |= value.keys() & layout.LABEL_KEYS
+            pending += [v for key, v in value.items() if key not in ("initial_pose", "reference")]
+        elif isinstance(value, list):
+            pending += value
+    return sorted(found)

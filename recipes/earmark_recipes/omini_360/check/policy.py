@@ -3,8 +3,14 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from earmark_audit.checker import check
+from earmark_audit.contents import Snapshot
 from earmark_recipes.omini_360.check import sphere
-from earmark_recipes.omini_360.check.contents import Contents
+from earmark_recipes.omini_360.check.contents import (
+    POLICY,
+    Contents,
+    read_contents,
+)
 from earmark_recipes.omini_360.check.sphere import Angles, angles, moved, read_action
 from earmark_recipes.omini_360.schema.rows import Episode, Label, PolicyRow
 from earmark_schemas.findings import Report
@@ -13,6 +19,15 @@ MAX_STEPS = 10
 # A target between the two is at the very edge of a view: the expert may use it, or search on.
 _PLAIN_SIGHT_DEG, _VIEW_EDGE_DEG = 45, 50
 _BEARING_STEP_DEG = 15
+
+
+@check(
+    *("label.target", "label.replay", "label.outcome", "label.expert"),
+    needs=POLICY.fields("answers", "supervision_kind"),
+)
+def check_trajectories(snapshot: Snapshot) -> None:
+    """Labels follow from their boxes, and every trajectory can be replayed."""
+    check_policy(snapshot.once(read_contents), snapshot.report)
 
 
 def check_policy(contents: Contents, report: Report) -> None:

@@ -4,26 +4,29 @@ import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from earmark_audit.release import Release
+from earmark_audit.checker import check
+from earmark_audit.contents import Snapshot
 from earmark_manifests.hashing import digest_file
-from earmark_manifests.json_files import read_json, read_json_lines
+from earmark_manifests.readers import read_json, read_json_lines
 from earmark_manifests.tree import path_fault
 from earmark_recipes.omini_360.check import sphere
-from earmark_recipes.omini_360.check.contents import Contents
+from earmark_recipes.omini_360.check.contents import (
+    ASSETS,
+    Contents,
+    read_contents,
+)
 from earmark_recipes.omini_360.schema import layout
 from earmark_recipes.omini_360.schema.rows import (
     SPLITS,
     TRAINING_SPLITS,
-    Asset,
     CameraPose,
     Episode,
 )
 from earmark_schemas.errors import InputError, first_few
-from earmark_schemas.findings import Report
 from earmark_schemas.recipe import SOURCES
 
 NEEDS_SOURCES = "the release does not include these sources; give their folder as --sources"
@@ -33,15 +36,18 @@ _ANSWER = re.compile(r"<answer>\s*(rotate|submit)\s*\(([^,]*),([^)]*)\)\s*</answ
 class SourceFiles:
     """Opens a source file only if it is the one that the release was built from."""
 
-    def __init__(self, release: Release, assets: Sequence[Asset], report: Report) -> None:
-        folder = release.inputs.get(SOURCES)
+    def __init__(self, snapshot: Snapshot) -> None:
+        assets, report = snapshot.once(read_contents).assets, snapshot.report
+        folder = snapshot.inputs.get(SOURCES)
         if folder is not None and not folder.is_dir():
             raise InputError("no such folder; --sources takes the one that holds datasets/", folder)
-        self._files = {a.path: release.file(a.path) for a in assets if a.path in release.files}
+        self._files = {a.path: snapshot.file(a.path) for a in assets if a.path in snapshot.files}
         withheld = [asset for asset in assets if not asset.included]
         self.at_hand = folder is not None or not withheld
-        if withheld and folder is None:
-            report["bytes.source"].skip_reason = NEEDS_SOURCES
+        if not withheld:
+            report.withdraw("bytes.source", "the release includes all its sources")
+        elif folder is None:
+            report["bytes.source"].skip(NEEDS_SOURCES)
         for asset in withheld:
             name = asset.path.removeprefix(layout.SOURCES)
             if folder is not None and not path_fault(name):
@@ -68,15 +74,17 @@ class SourceFiles:
         return {_text(row[key]): row for row in self.rows(name)}
 
 
-def check_records(files: SourceFiles, contents: Contents, report: Report) -> None:
-    check = report["label.source"]
+@check("bytes.source", "label.source", needs=ASSETS.fields("sha256"))
+def check_records(snapshot: Snapshot) -> None:
+    """The sources are those of the build, and every label is what their records say."""
+    contents, files = snapshot.once(read_contents), snapshot.once(SourceFiles)
     if not files.at_hand:
-        check.skip_reason = NEEDS_SOURCES
+        snapshot.report["label.source"].skip(NEEDS_SOURCES)
         return
-    with check.reading(layout.ASSETS):
+    with snapshot.reading(layout.ASSETS, "label.source") as check:
         try:
             for name, facts in (*_episode_facts(files, contents), *_step_facts(files, contents)):
-                wrong = [fact for fact, holds in facts.items() if not holds]
+                wrong = [fact for fact, agrees in facts.items() if not agrees]
                 message = f"{name}: differs from the source's records in {first_few(wrong)}"
                 check.expect(not wrong, layout.ASSETS, message)
         except (LookupError, TypeError, ValueError, OverflowError) as error:

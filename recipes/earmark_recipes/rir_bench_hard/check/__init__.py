@@ -1,41 +1,41 @@
-"""The audit of RIR-Bench-Hard."""
+"""The audit of RIR-Bench-Hard. Its description names `id`, `valid` and the four descriptors."""
 
 from collections import Counter
 
-from earmark_audit.release import Release
-from earmark_recipes.rir_bench_hard.check.responses import check_responses
-from earmark_recipes.rir_bench_hard.check.tables import METADATA, check_tables
-from earmark_recipes.rir_bench_hard.schema import Row
-from earmark_schemas.findings import Report
-
-CODES = (
-    "schema.row",
-    "schema.audio",
-    "link.id",
-    "link.path",
-    "link.orphan",
-    "link.copy",
-    "count.config",
-    "split.room",
-    "split.audio",
-    "split.hardness",
-    "label.category",
-    "label.target",
-    "label.baseline",
-    "signal.descriptor",
-    "signal.validity",
-    "signal.peak",
-    "signal.length",
-    "signal.geometry",
-)
+from earmark_audit.checker import Checker
+from earmark_audit.checks import listed_files, unique_ids
+from earmark_audit.contents import Snapshot
+from earmark_recipes.rir_bench_hard.check import responses, tables
+from earmark_recipes.rir_bench_hard.check.tables import METADATA, split_field
 
 
-def check(release: Release, report: Report) -> Counter[str]:
-    rows = release.rows(METADATA, Row, report["schema.row"])
-    check_tables(release, rows, report)
-    check_responses(release, rows, report)
-    counts = Counter(rows=len(rows), rooms=len({row.room_id for row in rows}))
-    for row in rows:
-        validity = "valid" if row.valid else "invalid"
-        counts.update([f"category.{row.category}", f"split.{row.split}", validity])
+def _count(snapshot: Snapshot) -> Counter[str]:
+    table, split = snapshot.records(METADATA), snapshot.once(split_field)
+    counts = Counter(rows=len(table.rows), valid=0, invalid=0)
+    if not snapshot.is_foreign:
+        counts["rooms"] = len(table.keys("room_id"))
+    for row in table.rows:
+        category = str(row.text("id")).rpartition("_")[0]
+        counts["valid" if row.get("valid") == 1 else "invalid"] += 1
+        counts[f"category.{category if snapshot.is_foreign else row.text('category')}"] += 1
+        if split:
+            counts[f"split.{row.text(split)}"] += 1
     return counts
+
+
+CHECKER = Checker(
+    [
+        unique_ids(METADATA, "id"),
+        listed_files(METADATA, "path", under="audio/"),
+        tables.check_names,
+        tables.check_copies,
+        tables.check_config,
+        tables.check_rooms,
+        tables.check_hardness,
+        tables.check_categories,
+        tables.check_baseline,
+        responses.check_responses,
+        responses.check_described_responses,
+    ],
+    _count,
+)

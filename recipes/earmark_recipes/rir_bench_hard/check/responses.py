@@ -1,53 +1,118 @@
 """Measures every response of RIR-Bench-Hard again, and compares it with its row."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark_audit.common import check_disjoint
+from earmark_audit.checker import check
+from earmark_audit.checks import check_disjoint, check_orphans
+from earmark_audit.contents import Snapshot
 from earmark_audit.decay import Decay, measure_decay
 from earmark_audit.reflections import early_mismatch_db
-from earmark_audit.release import Release
+from earmark_audit.tables import NUMBER, Form, Record, as_number, strings
 from earmark_manifests.hashing import digest_bytes
 from earmark_manifests.progress import track
-from earmark_manifests.wav import read_pcm
-from earmark_recipes.rir_bench_hard.check.tables import METADATA, geometry_of
+from earmark_manifests.wav import FULL_SCALE, Audio
+from earmark_recipes.rir_bench_hard.check.tables import METADATA, geometry_of, split_field
 from earmark_recipes.rir_bench_hard.schema import Row
-from earmark_schemas.errors import InputError
 from earmark_schemas.findings import Report
 
+R = TypeVar("R")
 DESCRIPTOR_TOLERANCE = 1e-3  # seconds or dB; rows keep four decimals
 MIN_FALL_DB = 45.0
 MIN_LENGTH_T60 = 1.2
 MAX_EARLY_MISMATCH_DB = -25.0
 
+# For other people's estimators.
+DIRECT_S = 0.0025
+DRR_MARGIN_DB = 1.0
+MAX_DRR_DB = 30.0  # above it, rounding to 16 bits decides the remainder
+CLARITY_MARGIN_DB = 1.0
+TIME_MARGIN = 0.1
+_MAX_EQUAL_PEAKS = 64
+_SECONDS = Form("a positive number", lambda value: (as_number(value) or 0) > 0)
+_CLARITY = Form("a number within ±60", lambda value: NUMBER.accepts(value) and abs(value) <= 60)
+_DESCRIPTORS = {"t60_measured": _SECONDS, "drr_db": NUMBER, "c50_db": _CLARITY, "edt_s": _SECONDS}
 
-def check_responses(release: Release, rows: Sequence[Row], report: Report) -> None:
-    sounds = []
-    for row in track(rows, "Measuring", len(rows)):
-        if row.path not in release.files:
-            continue  # link.path has it
-        pcm = None
-        with report["schema.audio"].reading(row.path):
-            pcm = _read(release, row)
-        if pcm is None:
-            continue
-        decay = measure_decay(pcm, row.sample_rate_hz)
+
+@check(
+    *("schema.audio", "split.audio", "signal.descriptor", "signal.validity", "signal.peak"),
+    *("signal.length", "signal.geometry"),
+    needs=METADATA.fields("path", "n_samples", "invalid_reason", "absorption"),
+)
+def check_responses(snapshot: Snapshot) -> None:
+    """Measure by our own definitions, which must give each row's figures exactly."""
+    report = snapshot.report
+    rows = [(row, row.path, row.split) for row in snapshot.rows(METADATA)]
+    for row, _, audio in _sounds(snapshot, rows, lambda row: (1, row.sample_rate_hz)):
+        pcm = (audio.samples[:, 0] * FULL_SCALE).astype(np.int16)
+        decay = measure_decay(pcm, audio.rate_hz)
         _check_descriptors(row, decay, report)
         _check_length(row, len(pcm), decay, report)
         if row.category != "measured":
             _check_simulation(row, pcm, decay, report)
-        # By samples, so that another header or added silence does not hide a copy.
-        sounds.append((digest_bytes(np.trim_zeros(pcm).tobytes()), row.split, row.id))
-    check_disjoint(report["split.audio"], METADATA, "audio", sounds)
 
 
-def _read(release: Release, row: Row) -> NDArray[np.int16]:
-    pcm = read_pcm(release.file(row.path), row.sample_rate_hz, channels=1)[:, 0]
-    if not len(pcm):
-        raise InputError("holds no samples")
-    return pcm
+@check(
+    *("schema.audio", "link.path", "link.orphan", "label.drr"),
+    conventions=("signal.descriptor", "split.audio"),
+    needs=METADATA.fields("id", "valid"),
+    foreign_only=True,
+)
+def check_described_responses(snapshot: Snapshot) -> None:
+    """Allow for every reading of the description, which defines only the DRR."""
+    rows, split = [], snapshot.once(split_field)
+    if not split:
+        snapshot.skip_undescribed("split.audio", "the field of the split")
+    for row, paths in _find_responses(snapshot):
+        if row.get("valid") == 1:
+            row.expect_forms(snapshot.report["schema.row"], _DESCRIPTORS)
+            row.expect(snapshot.report["link.path"], paths, f"there is no WAV for {row.text('id')}")
+            rows += [(row, path, str(row.text(split or ""))) for path in paths if len(paths) == 1]
+    for row, path, audio in _sounds(snapshot, rows, lambda _: (None, None)):
+        _check_estimates(row, path, audio, snapshot.report)
+
+
+def _sounds(
+    snapshot: Snapshot,
+    rows: Sequence[tuple[R, str, str]],
+    form: Callable[[R], tuple[int | None, int | None]],
+) -> Iterator[tuple[R, str, Audio]]:
+    """Take rows with their paths and splits. Yield their audio, and expect each in one split."""
+    sounds = []
+    for row, path, split in track(rows, "Measuring", len(rows)):
+        if path not in snapshot.files:
+            snapshot.unread.append(path)  # link.path has it
+        elif audio := snapshot.audio(path, *form(row)):
+            yield row, path, audio
+            # By samples, so that another header or added silence does not hide a copy.
+            samples = np.trim_zeros(audio.samples.ravel()).astype(np.float32)
+            sounds.append((digest_bytes(samples.tobytes()), split, path))
+    check_disjoint(snapshot.report["split.audio"], METADATA.path, "audio", sounds)
+
+
+def _find_responses(snapshot: Snapshot) -> list[tuple[Record, list[str]]]:
+    """A row's response is a WAV that it names, or else one that is called by its id."""
+    waves, by_stem = dict.fromkeys(snapshot.under("", ".wav")), defaultdict(list)
+    for path in waves:
+        by_stem[PurePosixPath(path).stem].append(path)
+    found = [
+        (row, sorted(waves.keys() & strings(row.values)) or by_stem[str(row.text("id"))])
+        for row in snapshot.records(METADATA).rows
+    ]
+    if any(len(paths) > 1 for _, paths in found):
+        for code in ("label.drr", "signal.descriptor"):
+            snapshot.skip_undescribed(code, "the field of a row's WAV, and some rows have several")
+    # Only numbered files near the responses count, so an example clip is no orphan.
+    owned = {path for _, paths in found for path in paths}
+    tops = {path.rpartition("/")[0].partition("/")[0] for path in owned}
+    near = [path for path in waves if path.rpartition("/")[0].partition("/")[0] in tops]
+    check_orphans(snapshot, [p for p in near if p[:-4].rpartition("_")[2].isdigit()], owned)
+    return found
 
 
 def _check_descriptors(row: Row, decay: Decay, report: Report) -> None:
@@ -101,3 +166,45 @@ def _check_simulation(row: Row, pcm: NDArray[np.int16], decay: Decay, report: Re
         "its early reflections are not those of the room, positions and absorption in its row "
         f"(mismatch {mismatch_db:.1f} dB, limit {MAX_EARLY_MISMATCH_DB:.0f} dB)",
     )
+
+
+def _check_estimates(row: Record, path: str, audio: Audio, report: Report) -> None:
+    # The description does not say which channel is measured, so the best fit is taken.
+    stored = as_number(row.get("drr_db"))
+    channels = [own for own in audio.samples.T if own.any()]
+    if not report["schema.audio"].expect(channels, path, "is silent, but its row is valid"):
+        return
+    scaled = [own / np.abs(own).max() for own in channels]
+    ranges = [_drr_range_db(own**2, audio.rate_hz) for own in scaled]
+    best = int(np.argmin([abs(low_db - (stored or 0)) for low_db, _ in ranges]))
+    low_db, high_db = ranges[best]
+    if stored is not None:
+        passes = min(low_db, MAX_DRR_DB) - DRR_MARGIN_DB <= stored <= high_db + DRR_MARGIN_DB
+        message = f"drr_db is {stored:.1f}, but {path} gives {low_db:.1f} to {high_db:.1f}"
+        row.expect(report["label.drr"], passes, message)
+
+    decay = measure_decay(np.rint(scaled[best] * (FULL_SCALE - 1)).astype(np.int16), audio.rate_hz)
+    # A decay curve that starts with the file, not at the peak, fits the delay into the EDT.
+    delay_s = 12 * decay.peak / audio.rate_hz
+    for column, measured, margin in (
+        ("t60_measured", decay.t30_s, TIME_MARGIN * (decay.t30_s or 0)),
+        ("edt_s", decay.edt_s, TIME_MARGIN * (decay.edt_s or 0) + delay_s),
+        ("c50_db", decay.c50_db, CLARITY_MARGIN_DB),
+    ):
+        stored = as_number(row.get(column))
+        if stored is not None and measured is not None:
+            message = f"{column} is {stored:.3f}, but our estimator gives {measured:.3f} for {path}"
+            row.expect(report["signal.descriptor"], abs(stored - measured) <= margin, message)
+
+
+def _drr_range_db(energy: NDArray[np.float64], rate_hz: int) -> tuple[float, float]:
+    """Bound the ratio over every reading: any sample that ties for the peak, any rounding."""
+    before = np.concatenate([[0], energy.cumsum()])
+    peaks = np.flatnonzero(energy >= 0.99)[:_MAX_EQUAL_PEAKS]
+    ratios_db = []
+    for half in (max(int(DIRECT_S * rate_hz) - 1, 0), int(DIRECT_S * rate_hz) + 1):
+        starts, stops = np.maximum(peaks - half, 0), np.minimum(peaks + half + 1, len(energy))
+        direct = before[stops] - before[starts]
+        ratios_db += list(10 * np.log10(direct / np.maximum(before[-1] - direct, 1e-30)))
+    highest_db = float(max(ratios_db))
+    return float(min(ratios_db)), highest_db if highest_db < MAX_DRR_DB else float("inf")

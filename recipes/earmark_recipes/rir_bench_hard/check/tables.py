@@ -1,23 +1,28 @@
 """What the rows of RIR-Bench-Hard must satisfy among themselves."""
 
 from collections import Counter
-from collections.abc import Sequence
 from statistics import fmean
 
-from earmark_audit.common import check_disjoint, check_same_rows, check_unique
+from earmark_audit.checker import check
+from earmark_audit.checks import check_disjoint, check_same_rows, check_unique
+from earmark_audit.contents import BUILD, Snapshot
 from earmark_audit.reflections import Geometry
-from earmark_audit.release import Release
+from earmark_audit.tables import ID, Form, Table
 from earmark_manifests.tables import csv_cell, read_csv
 from earmark_recipes.rir_bench_hard.schema import SIMULATED_CATEGORIES, SPLITS, Row, Settings
-from earmark_schemas.findings import Report
 
-METADATA = "metadata.parquet"
+METADATA = Table(
+    "metadata.parquet",
+    Row,
+    {"id": ID, "valid": Form("true or false", lambda v: v in (True, False))},
+)
 BASELINE = "evaluation/baseline_results.csv"
 TARGET_TOLERANCE = 0.03
 BASELINE_CEILING = 1e-3
 
 
 def geometry_of(row: Row) -> Geometry:
+    """Return the room of a simulated row."""
     size, source, receiver = (
         tuple(getattr(row, f"{name}_{axis}_m") for axis in "xyz")
         for name in ("room", "source", "receiver")
@@ -25,16 +30,37 @@ def geometry_of(row: Row) -> Geometry:
     return Geometry(size, source, receiver, row.absorption or 0.0)
 
 
-def check_tables(release: Release, rows: Sequence[Row], report: Report) -> None:
-    simulated = [row for row in rows if row.category != "measured"]
-    check_unique(report["link.id"], METADATA, (row.id.lower() for row in rows))
-    _check_paths(release, rows, report)
-    _check_copies(release, rows, report)
-    _check_config(release, rows, report)
-    _check_rooms(rows, simulated, report)
-    _check_hardness(simulated, report)
-    _check_baseline(release, rows, report)
-    for row in simulated:
+def split_field(snapshot: Snapshot) -> str | None:
+    """The description names no field for the split, so it is the one that holds `test_hard`."""
+    if not snapshot.is_foreign:
+        return "split"
+    rows = snapshot.records(METADATA).rows
+    return next((k for row in rows for k, v in row.values.items() if v == "test_hard"), None)
+
+
+def _simulated(snapshot: Snapshot) -> list[Row]:
+    return [row for row in snapshot.rows(METADATA) if row.category != "measured"]
+
+
+@check("link.id", "link.path", needs=METADATA.fields("id", "category", "path"))
+def check_names(snapshot: Snapshot) -> None:
+    """A file is named after its row, and no two names differ only in letter case."""
+    report, rows = snapshot.report, snapshot.rows(METADATA)
+    check_unique(report["link.id"], METADATA.path, map(str.lower, sorted({r.id for r in rows})))
+    for row in rows:
+        expected = f"audio/{row.category}/{row.id}.wav"
+        report["link.path"].expect(
+            row.path == expected and row.id.startswith(row.category),
+            METADATA.path,
+            f"{row.id} ({row.category}) names {row.path}; expected {expected}",
+        )
+
+
+@check("label.category", "label.target", needs=METADATA.fields("category", "t60_target"))
+def check_categories(snapshot: Snapshot) -> None:
+    """Each simulated row meets the definition of its category, and its target T60."""
+    report = snapshot.report
+    for row in _simulated(snapshot):
         fault = _category_fault(row)
         report["label.category"].expect(not fault, row.path, f"{row.category} needs {fault}")
         target, measured = row.t60_target or 0.0, row.t60_measured or 0.0
@@ -45,58 +71,51 @@ def check_tables(release: Release, rows: Sequence[Row], report: Report) -> None:
         )
 
 
-def _check_paths(release: Release, rows: Sequence[Row], report: Report) -> None:
-    for row in rows:
-        expected = f"audio/{row.category}/{row.id}.wav"
-        report["link.path"].expect(
-            row.path == expected and row.id.startswith(row.category) and row.path in release.files,
-            METADATA,
-            f"{row.id} ({row.category}) names {row.path}; expected an existing {expected}",
-        )
-    named = {row.path for row in rows}
-    for path in release.files:
-        if path.startswith("audio/"):
-            report["link.orphan"].expect(path in named, path, "has no row")
-
-
-def _check_copies(release: Release, rows: Sequence[Row], report: Report) -> None:
-    check = report["link.copy"]
+@check("link.copy", needs=METADATA.fields("split"))
+def check_copies(snapshot: Snapshot) -> None:
+    """The files of each split, and the CSV, hold the same rows."""
+    check, rows = snapshot.report["link.copy"], snapshot.rows(METADATA)
     for split in SPLITS:
         path = f"data/{split}.parquet"
         members = [row for row in rows if row.split == split]
-        check_same_rows(check, path, release.stream(path, Row, check), members, METADATA)
+        check_same_rows(check, path, snapshot.stream(path, Row, check.code), members, METADATA.path)
     with check.reading("metadata.csv"):
-        got = read_csv(release.file("metadata.csv"))
+        got = read_csv(snapshot.file("metadata.csv"))
         expected = [list(Row.model_fields), *([csv_cell(v) for _, v in row] for row in rows)]
-        message = f"has {len(got) - 1:,} rows where {METADATA} has {len(rows):,}"
+        message = f"has {len(got) - 1:,} rows where {METADATA.path} has {len(rows):,}"
         if check.expect(len(got) == len(expected), "metadata.csv", message):
             for line, (cells, original) in enumerate(zip(got, expected, strict=True), 1):
-                message = f"line {line} differs from {METADATA}"
+                message = f"line {line} differs from {METADATA.path}"
                 check.expect(cells == original, "metadata.csv", message)
 
 
-def _check_config(release: Release, rows: Sequence[Row], report: Report) -> None:
-    check = report["count.config"]
-    with check.reading("provenance.json"):
-        options = release.settings(Settings).options
-        counts = Counter[str](row.category for row in rows)
-        expected = dict.fromkeys(map(str, SIMULATED_CATEGORIES), options.rows_per_category)
-        inputs = [i for i in release.provenance.inputs if i.role == "rir-bench-hard.measured"]
+@check("count.config", needs=(*METADATA.fields("category"), *BUILD.fields("config")))
+def check_config(snapshot: Snapshot) -> None:
+    """Each category has as many rows as were asked for."""
+    if settings := snapshot.settings(Settings):
+        counts = Counter[str](row.category for row in snapshot.rows(METADATA))
+        expected = dict.fromkeys(map(str, SIMULATED_CATEGORIES), settings.options.rows_per_category)
+        inputs = [i for i in snapshot.provenance.inputs if i.role == "rir-bench-hard.measured"]
         expected["measured"] = sum(record.items or 0 for record in inputs)
         for category, count in expected.items():
             got = counts[category]
             message = f"{category}: the provenance gives {count:,} rows, found {got:,}"
-            check.expect(got == count, METADATA, message)
+            snapshot.report["count.config"].expect(got == count, METADATA.path, message)
 
 
-def _check_rooms(rows: Sequence[Row], simulated: Sequence[Row], report: Report) -> None:
-    check = report["split.room"]
-    check_disjoint(check, METADATA, "room_id", ((r.room_id, r.split, r.id) for r in rows))
-    shapes = ((tuple(sorted(geometry_of(r).size_m)), r.split, r.id) for r in simulated)
-    check_disjoint(check, METADATA, "room shape", shapes)
+@check("split.room", needs=METADATA.fields("room_id", "split"))
+def check_rooms(snapshot: Snapshot) -> None:
+    """No room is in two splits, under one name or two."""
+    check, rows = snapshot.report["split.room"], snapshot.rows(METADATA)
+    check_disjoint(check, METADATA.path, "room_id", ((r.room_id, r.split, r.id) for r in rows))
+    shapes = ((tuple(sorted(geometry_of(r).size_m)), r.split, r.id) for r in _simulated(snapshot))
+    check_disjoint(check, METADATA.path, "room shape", shapes)
 
 
-def _check_hardness(simulated: Sequence[Row], report: Report) -> None:
+@check("split.hardness", needs=METADATA.fields("split", "category"))
+def check_hardness(snapshot: Snapshot) -> None:
+    """`test_hard` leans to long decays and low direct-to-reverberant ratios."""
+    simulated = _simulated(snapshot)
     for column, sign, word in (("t60_measured", 1, "longer"), ("drr_db", -1, "lower")):
         hard, rest = (
             [getattr(r, column) or 0.0 for r in simulated if (r.split == "test_hard") == wanted]
@@ -104,7 +123,7 @@ def _check_hardness(simulated: Sequence[Row], report: Report) -> None:
         )
         leans = hard and rest and sign * (fmean(hard) - fmean(rest)) > 0
         message = f"test_hard's mean {column} is not {word} than the other splits'"
-        report["split.hardness"].expect(leans, METADATA, message)
+        snapshot.report["split.hardness"].expect(leans, METADATA.path, message)
 
 
 def _category_fault(row: Row) -> str | None:
@@ -119,23 +138,25 @@ def _category_fault(row: Row) -> str | None:
         )
         for point in (room.source_m, room.receiver_m)
     )
-    holds, rule = {
+    fits, rule = {
         "long_t60": (1.1 <= target <= 3, "a target T60 from 1.1 to 3 s"),
         "low_drr": (row.drr_db is not None and row.drr_db <= -10, "a DRR at or below -10 dB"),
         "corridor": (length >= 5 * width - 1e-9, "a length of at least five widths"),
         "near_boundary": (walls_near == 2, "a source or receiver within 0.3 m of two walls"),
         "ordinary": (0.2 <= target <= 0.6, "a target T60 from 0.2 to 0.6 s"),
     }[row.category]
-    return None if holds else rule
+    return None if fits else rule
 
 
-def _check_baseline(release: Release, rows: Sequence[Row], report: Report) -> None:
-    check = report["label.baseline"]
-    scored = [row for row in rows if row.valid]
+@check("label.baseline", needs=METADATA.fields("category", "split"))
+def check_baseline(snapshot: Snapshot) -> None:
+    """The shipped baseline scored every valid row, with next to no error."""
+    check = snapshot.report["label.baseline"]
+    scored = [row for row in snapshot.rows(METADATA) if row.valid]
     sizes = Counter[str](row.category for row in scored)
     sizes += Counter(test_hard=sum(row.split == "test_hard" for row in scored), overall=len(scored))
     with check.reading(BASELINE):
-        table = {cells[0]: cells[1:] for cells in read_csv(release.file(BASELINE))[1:] if cells}
+        table = {cells[0]: cells[1:] for cells in read_csv(snapshot.file(BASELINE))[1:] if cells}
         for bucket in sorted({*sizes, *table}):
             cells = table.get(bucket, [])
             check.expect(

@@ -4,12 +4,10 @@ import fnmatch
 import posixpath
 from collections.abc import Iterator, Sequence
 
-from earmark_audit.common import check_disjoint
+from earmark_audit.checks import check_disjoint, check_ids, check_paths, check_references
+from earmark_audit.contents import Snapshot
 from earmark_audit.contracts import SPLIT_FIELD, Contract, TableTerms
-from earmark_audit.foreign.folder import Folder
-from earmark_audit.foreign.links import check_ids, check_references
-from earmark_audit.foreign.rows import FILLED, ID, Form, Row, Table, as_text
-from earmark_manifests.tree import path_fault
+from earmark_audit.tables import FILLED, ID, Form, Record, Records, as_text
 from earmark_schemas.errors import did_you_mean
 from earmark_schemas.findings import Check
 
@@ -24,63 +22,60 @@ _KEYS = Form("a value, or a list of values", _are_keys)
 _KEYS_OR_NONE = Form(_KEYS.name, lambda value: value in (None, "") or _are_keys(value))
 
 
-def check_tables(contract: Contract, folder: Folder) -> dict[str, int]:
+def check_tables(contract: Contract, snapshot: Snapshot) -> dict[str, int]:
     """Return the counts of the contract's tables."""
     if not contract.tables:
         return {}
-    folder.report.declare(["schema.layout", "schema.row"])
-    tables = {name: _read(terms, folder) for name, terms in contract.tables.items()}
+    snapshot.report.declare(["schema.layout", "schema.row"])
+    tables = {name: _read(terms, snapshot) for name, terms in contract.tables.items()}
     for name, terms in contract.tables.items():
         table = tables[name]
-        _check_fields(table, terms, folder.report["schema.row"])
+        _check_fields(table, terms, snapshot.report["schema.row"])
         if terms.id:
-            check_ids(_declared(folder, "link.id"), table, *terms.id)
+            check_ids(snapshot.report.declared("link.id"), table, *terms.id)
         for field, reference in terms.references.items():
             target, key = contract.target_of(reference)
-            _expect_column(tables[target], key, folder.report["schema.row"])
-            check_references(_declared(folder, "link.reference"), table, field, tables[target], key)
+            _expect_column(tables[target], key, snapshot.report["schema.row"])
+            check_references(
+                snapshot.report.declared("link.reference"), table, field, tables[target], key
+            )
         for field in terms.files:
-            _check_files(table, terms, field, folder)
+            check_paths(snapshot, _paths(table, terms, field))
         for field in terms.split_keys:
-            _check_split(table, terms, field, folder)
+            _check_split(table, terms, field, snapshot)
     counts = {name: len(table.rows) for name, table in tables.items()}
     for key in contract.count_keys:
         name, _, selection = key.partition(".")
         if name in tables and "." in selection:
-            counts[key] = _count(tables[name], selection, folder.report["schema.row"])
+            counts[key] = _count(tables[name], selection, snapshot.report["schema.row"])
     return counts
 
 
-def _declared(folder: Folder, code: str) -> Check:
-    folder.report.declare([code])
-    return folder.report[code]
-
-
-def _read(terms: TableTerms, folder: Folder) -> Table:
+def _read(terms: TableTerms, snapshot: Snapshot) -> Records:
     if not terms.splits:
-        return folder.table(*_matching(terms.path, folder))
-    parts = {split: folder.table(*_matching(own, folder)) for split, own in terms.splits.items()}
+        return snapshot.read(*_matching(terms.path, snapshot))
+    parts = {split: snapshot.read(*_matching(own, snapshot)) for split, own in terms.splits.items()}
     for split, part in parts.items():
-        part.expect_forms(folder.report["schema.row"], {})
+        part.expect_forms(snapshot.report["schema.row"], {})
         for row in part.rows:
             stated = row.text(SPLIT_FIELD) or split
             message = f"its split is {stated}, but its file is of {split}"
-            row.expect(_declared(folder, "split.label"), stated == split, message)
+            row.expect(snapshot.report.declared("split.label"), stated == split, message)
             row.values[SPLIT_FIELD] = split
     first, *others = parts.values()
     return sum(others, first)
 
 
-def _matching(patterns: Sequence[str], folder: Folder) -> list[str]:
+def _matching(patterns: Sequence[str], snapshot: Snapshot) -> list[str]:
     """A pattern that matches nothing stays as it is, and is reported as a missing file."""
     paths: list[str] = []
     for pattern in patterns:
-        matches = [] if pattern in folder.files else fnmatch.filter(folder.files, pattern)
+        matches = [] if pattern in snapshot.files else fnmatch.filter(snapshot.files, pattern)
         paths += matches or [pattern]
     return list(dict.fromkeys(paths))
 
 
-def _check_fields(table: Table, terms: TableTerms, check: Check) -> None:
+def _check_fields(table: Records, terms: TableTerms, check: Check) -> None:
     forms = dict.fromkeys(terms.required, FILLED)
     for field in (*terms.references, *terms.files, *terms.split_keys):
         forms[field] = _KEYS_OR_NONE if field in terms.optional else _KEYS
@@ -89,7 +84,7 @@ def _check_fields(table: Table, terms: TableTerms, check: Check) -> None:
     table.expect_forms(check, present)
 
 
-def _expect_column(table: Table, field: str, check: Check) -> bool:
+def _expect_column(table: Records, field: str, check: Check) -> bool:
     """A misspelt field would otherwise pass by giving nothing to examine."""
     if not table.rows or table.has(field):
         return True
@@ -97,36 +92,31 @@ def _expect_column(table: Table, field: str, check: Check) -> bool:
     return check.expect(False, table.path, f"no row fills the field '{field}'; {nearest}")
 
 
-def _paths(table: Table, terms: TableTerms, field: str) -> Iterator[tuple[Row, str]]:
+def _paths(table: Records, terms: TableTerms, field: str) -> Iterator[tuple[Record, str]]:
     for row in table.rows:
         start = posixpath.dirname(row.path) if terms.files_from == "table" else ""
         for path in row.texts(field):
             yield row, posixpath.normpath(posixpath.join(start, path))
 
 
-def _check_files(table: Table, terms: TableTerms, field: str, folder: Folder) -> None:
-    check = _declared(folder, "link.path")
-    for row, path in _paths(table, terms, field):
-        fault = path_fault(path) or "is not a file that the manifest lists"
-        row.expect(check, path in folder.files, f"{field}: {path} {fault}")
-
-
-def _check_split(table: Table, terms: TableTerms, field: str, folder: Folder) -> None:
-    def members(keyed: Iterator[tuple[Row, str]]) -> Iterator[tuple[str, str, str]]:
+def _check_split(table: Records, terms: TableTerms, field: str, snapshot: Snapshot) -> None:
+    def members(keyed: Iterator[tuple[Record, str]]) -> Iterator[tuple[str, str, str]]:
         for row, key in keyed:
             if split := row.text(str(terms.split_field)):
                 yield key, split, f"{', '.join(row.texts(field))} ({row.path}, {row.place})"
 
     if field in terms.files:
         paths = _paths(table, terms, field)
-        keyed = ((row, folder.sha256(path)) for row, path in paths if path in folder.files)
-        check_disjoint(_declared(folder, "split.content"), table.path, "content", members(keyed))
+        keyed = ((row, str(snapshot.sha256(path))) for row, path in paths if path in snapshot.files)
+        check_disjoint(
+            snapshot.report.declared("split.content"), table.path, "content", members(keyed)
+        )
     else:
         keyed = ((row, key) for row in table.rows for key in row.texts(field))
-        check_disjoint(_declared(folder, "split.key"), table.path, field, members(keyed))
+        check_disjoint(snapshot.report.declared("split.key"), table.path, field, members(keyed))
 
 
-def _count(table: Table, selection: str, check: Check) -> int:
+def _count(table: Records, selection: str, check: Check) -> int:
     """Count the rows that FIELD.VALUE selects. Either may hold dots, so the rows decide."""
     cuts = [at for at, letter in enumerate(selection) if letter == "."]
     cut = next((at for at in reversed(cuts) if table.keys(selection[:at])), cuts[0])

@@ -1,24 +1,32 @@
-"""The `datasets/` tree of an Omini-360 from elsewhere. Each of its folders may be absent."""
+"""The `datasets/` tree, by its description alone. Each of its folders may be absent."""
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping
 from itertools import pairwise
 
-from earmark_audit.foreign import links
-from earmark_audit.foreign.folder import Folder
-from earmark_audit.foreign.rows import FILLED, ID, INDEX, TEXT, Form, Row, Table, as_numbers, one_of
-from earmark_recipes.omini_360.check.foreign_rows import (
-    IDENTITY,
-    POSE,
-    SOUND_TASKS,
-    SPLITS,
-    as_pose,
-    check_apart,
-    read_split,
-)
+from earmark_audit import checks
+from earmark_audit.checks import check_disjoint
+from earmark_audit.contents import Snapshot
+from earmark_audit.tables import FILLED, ID, INDEX, TEXT, Form, Record, Records, as_numbers, one_of
 from earmark_recipes.omini_360.check.sphere import apart_deg, box_angles, unrolled
 from earmark_recipes.omini_360.schema import layout
-from earmark_schemas.findings import Report
+from earmark_schemas.findings import Check, Report
+
+SPLITS = ("train", "validation", "test")
+SOUND_TASKS = ("sound_class", "duration", "order")
+IDENTITY = {"id": ID, "split": TEXT, "scene": ID, "clip_id": ID}
+
+
+def as_pose(value: object) -> list[float] | None:
+    """The description does not say whether yaw and pitch are keys or a pair."""
+    return as_numbers(
+        [value.get("yaw"), value.get("pitch")] if isinstance(value, dict) else value, 2
+    )
+
+
+POSE = Form("a yaw and a pitch", as_pose)
+
 
 _TRAJECTORY = IDENTITY | {"episode_id": ID, "step": INDEX, "instruction": TEXT, "pose": POSE}
 _TRAJECTORY |= {"panorama": TEXT, "answer": TEXT}
@@ -32,12 +40,32 @@ _ANSWER_KEYS = ("target_index", "label", "answer", "answers", "bbox")
 _BOX_MARGIN_DEG = 1.0
 
 
+def read_split(snapshot: Snapshot, path: str, split: str, forms: Mapping[str, Form]) -> Records:
+    """Read one split's file, whose rows must have `forms` and name no other split."""
+    table = snapshot.read(path)
+    table.expect_forms(snapshot.report["schema.row"], forms)
+    for row in table.rows:
+        if (stated := row.text("split")) in SPLITS:
+            message = f"its split is {stated}, but its file is of {split}"
+            row.expect(snapshot.report["split.label"], stated == split, message)
+    return table
+
+
+def check_apart(check: Check, rows: Iterable[tuple[Record, str]], *fields: str) -> None:
+    """Take rows with their splits, and expect no two splits to share these fields' values."""
+    members: list[tuple[Hashable, str, str]] = []
+    for row, split in rows:
+        if None not in (key := tuple(map(row.text, fields))):
+            members.append((key, split, f"{'/'.join(map(str, key))} ({row.path}, {row.place})"))
+    check_disjoint(check, "", " and ".join(fields), members)
+
+
 def _is_candidate(value: object) -> object:
     return (
         isinstance(value, dict)
         and as_numbers(value.get("center"), 2)
         and as_numbers(value.get("bbox"), 4)
-        and all(TEXT.holds(value.get(key)) for key in ("noun", "dry_audio"))
+        and all(TEXT.accepts(value.get(key)) for key in ("noun", "dry_audio"))
     )
 
 
@@ -49,57 +77,54 @@ _SOUND_LABEL = IDENTITY | {"panorama": TEXT, "audio_path": TEXT, "target_index":
 _SOUND_LABEL |= {"candidates": _CANDIDATES}
 
 
-def check_sources(folder: Folder) -> tuple[list[Row], dict[str, int]]:
-    """Return the rows that name files, and the counts."""
-    rows: list[Row] = []
+def read_sources(snapshot: Snapshot) -> tuple[list[Record], dict[str, int]]:
+    """Check each folder that is there. Return the rows that name files, and the counts."""
+    rows: list[Record] = []
     counts: dict[str, int] = {}
     for family, forms in _FAMILIES.items():
-        if folder.under(f"datasets/source_trajectories/{family}/"):
+        if snapshot.under(f"datasets/source_trajectories/{family}/"):
             for split in SPLITS[:2]:
                 path = layout.TRAJECTORIES.format(family=family, split=split)
-                table = read_split(folder, path, split, _TRAJECTORY | forms)
-                _check_trajectories(table, folder.report)
+                table = read_split(snapshot, path, split, _TRAJECTORY | forms)
+                _check_trajectories(table, snapshot.report)
                 rows += table.rows
-    if folder.under("datasets/omini_360_benchmark_v0_1/"):
-        counts |= _check_static(folder)
-    if folder.under("datasets/omini_sound_search_v1/"):
-        labels, tasks = _check_sound(folder)
+    if snapshot.under("datasets/omini_360_benchmark_v0_1/"):
+        counts |= _check_static(snapshot)
+    if snapshot.under("datasets/omini_sound_search_v1/"):
+        labels, tasks = _check_sound(snapshot)
         rows += labels.rows
         counts |= {f"episodes.test.{task}": tasks[task] for task in SOUND_TASKS}
     placed = [(row, stated) for row in rows if (stated := row.text("split"))]
-    check_apart(folder.report["split.scene"], placed, "scene", "clip_id")
+    check_apart(snapshot.report["split.scene"], placed, "scene", "clip_id")
     return rows, counts
 
 
-def _check_trajectories(table: Table, report: Report) -> None:
-    links.check_ids(report["link.id"], table, "id")
+def _check_trajectories(table: Records, report: Report) -> None:
+    checks.check_ids(report["link.id"], table, "id")
     episodes = defaultdict(list)
     for row in table.rows:
         _check_answer(row, report)
-        if INDEX.holds(row.get("step")):
+        if INDEX.accepts(row.get("step")):
             episodes[row.text("episode_id")].append(row)
-    turns = []
     for rows in episodes.values() if table.offers(report["link.step"]) else ():
         rows.sort(key=lambda row: row.get("step"))
         for before, row in pairwise(rows):
             message = f"step {row.get('step')} follows step {before.get('step')}"
             if row.expect(report["link.step"], row.get("step") == before.get("step") + 1, message):
                 message = "its pose does not follow from the step before"
-                turns.append(links.verdict(row, _leads_to(before, row), message))
+                row.expect(report["label.trajectory"], _leads_to(before, row), message)
         ends = _action(rows[-1])[0] == "submit"
         rows[-1].expect(report["label.trajectory"], ends, "its episode ends with no submit")
-    if turns:
-        links.check_convention(report["label.trajectory"], turns, "which way a rotation turns")
 
 
-def _block(row: Row) -> str | None:
+def _block(row: Record) -> str | None:
     answer = row.text("answer") or ""
     if answer.count("<answer>") != 1 or answer.count("</answer>") != 1:
         return None
     return answer.partition("<answer>")[2].partition("</answer>")[0].strip()
 
 
-def _action(row: Row) -> tuple[str | None, list[float]]:
+def _action(row: Record) -> tuple[str | None, list[float]]:
     """Return the verb and its numbers. The description does not spell the syntax out."""
     block = (_block(row) or "").lower()
     verb = next((verb for verb in ("rotate", "submit") if verb in block), None)
@@ -111,7 +136,7 @@ def _same_pose(first: list[float], second: list[float]) -> bool:
     return apart_deg(first[0], second[0]) < 0.5 and abs(first[1] - second[1]) < 0.5
 
 
-def _check_answer(row: Row, report: Report) -> None:
+def _check_answer(row: Record, report: Report) -> None:
     check, pose, (verb, angles) = report["label.action"], as_pose(row.get("pose")), _action(row)
     whole = verb and (angles or verb == "submit") and all(a.is_integer() for a in angles)
     row.expect(check, whole, "its answer is not one <answer> block with an integer action")
@@ -119,7 +144,7 @@ def _check_answer(row: Row, report: Report) -> None:
         row.expect(check, _same_pose(angles, pose), f"submits {angles}, but its pose is {pose}")
 
 
-def _leads_to(before: Row, row: Row) -> bool:
+def _leads_to(before: Record, row: Record) -> bool:
     start, end = as_pose(before.get("pose")), as_pose(row.get("pose"))
     verb, turn = _action(before)
     if not (start and end and len(turn) == 2 and verb == "rotate"):
@@ -127,38 +152,40 @@ def _leads_to(before: Row, row: Row) -> bool:
     return _same_pose([start[0] + turn[0], min(max(start[1] + turn[1], -90), 90)], end)
 
 
-def _read_public(folder: Folder, pattern: str, forms: dict[str, dict[str, Form]]) -> list[Table]:
-    tables = [read_split(folder, pattern.format(split=s), s, forms[s]) for s in SPLITS]
-    links.check_no_keys(folder.report["leak.answer"], tables[-1], _ANSWER_KEYS)
+def _read_public(
+    snapshot: Snapshot, pattern: str, forms: dict[str, dict[str, Form]]
+) -> list[Records]:
+    tables = [read_split(snapshot, pattern.format(split=s), s, forms[s]) for s in SPLITS]
+    checks.check_no_keys(snapshot.report["leak.answer"], tables[-1], _ANSWER_KEYS)
     return tables
 
 
-def _check_labelled(public: list[Table], private: Table, report: Report) -> None:
+def _check_labelled(public: list[Records], private: Records, report: Report) -> None:
     every = sum(public[1:], public[0])
     for table in (every, private):
-        links.check_ids(report["link.id"], table, "id")
+        checks.check_ids(report["link.id"], table, "id")
     every.path = f"{every.path.rpartition('/')[0]}/"
-    links.check_same_ids(report["link.episode"], every, private, "id")
+    checks.check_same_ids(report["link.episode"], every, private, "id")
 
 
-def _check_static(folder: Folder) -> dict[str, int]:
-    report = folder.report
+def _check_static(snapshot: Snapshot) -> dict[str, int]:
+    report = snapshot.report
     forms = {"train": {}, "validation": {}, "test": _PUBLIC | {"task_type": TEXT}}
-    public = _read_public(folder, layout.STATIC_PUBLIC, forms)
-    episodes = folder.table(layout.EPISODE_MAP)
+    public = _read_public(snapshot, layout.STATIC_PUBLIC, forms)
+    episodes = snapshot.read(layout.EPISODE_MAP)
     episodes.expect_forms(report["schema.row"], {"id": ID, "scene": ID, "clip_id": ID})
     _check_labelled(public, episodes, report)
     for split in SPLITS[:2]:
-        read_split(folder, layout.STATIC_LABELS.format(split=split), split, _STATIC_LABEL)
-    tested = Table("", [row for row in public[-1].rows if row.text("task_type") == "HOS"])
+        read_split(snapshot, layout.STATIC_LABELS.format(split=split), split, _STATIC_LABEL)
+    tested = Records("", [row for row in public[-1].rows if row.text("task_type") == "HOS"])
     names = tested.keys("id")
-    _check_annotations([row for row in episodes.rows if row.text("id") in names], folder)
+    _check_annotations([row for row in episodes.rows if row.text("id") in names], snapshot)
     return {"episodes.test.HOS": len(tested.rows)} if tested.rows or not public[-1].rows else {}
 
 
-def _check_annotations(episodes: list[Row], folder: Folder) -> None:
-    check, contents = folder.report["link.annotation"], defaultdict(list)
-    for path in folder.under(layout.STATIC_TEST.format(task_id="")):
+def _check_annotations(episodes: list[Record], snapshot: Snapshot) -> None:
+    check, contents = snapshot.report["link.annotation"], defaultdict(list)
+    for path in snapshot.under(layout.STATIC_TEST.format(task_id="")):
         place, _, name = path.rpartition("/")
         contents[place].append(name.lower())
     places = {layout.STATIC_TEST.format(task_id=row.text("task_id")) for row in episodes}
@@ -166,40 +193,38 @@ def _check_annotations(episodes: list[Row], folder: Folder) -> None:
         images = sum(name.endswith((".png", ".jpg", ".jpeg")) for name in contents[place])
         check.expect(images == 1, place, f"holds {images} panoramas; expected exactly one")
         path = f"{place}/{layout.ANNOTATION}"
-        match folder.document(path, check):
+        match snapshot.document(path, check.code):
             case [{"yaw": yaw, "pitch": pitch}, *_] if as_numbers(yaw, 2) and as_numbers(pitch, 2):
                 pass
             case _:
                 check.expect(False, path, "is not a list that starts with yaw and pitch intervals")
 
 
-def _check_sound(folder: Folder) -> tuple[Table, Counter[str | None]]:
-    report = folder.report
+def _check_sound(snapshot: Snapshot) -> tuple[Records, Counter[str | None]]:
+    report = snapshot.report
     forms = dict.fromkeys(SPLITS, _PUBLIC | {"task": one_of(*SOUND_TASKS)})
-    public = _read_public(folder, layout.SOUND_PUBLIC, forms)
-    labels = folder.table(layout.SOUND_LABELS)
+    public = _read_public(snapshot, layout.SOUND_PUBLIC, forms)
+    labels = snapshot.read(layout.SOUND_LABELS)
     labels.expect_forms(report["schema.row"], _SOUND_LABEL)
     _check_labelled(public, labels, report)
     listed_in = {
         r.text("id"): s for s, table in zip(SPLITS, public, strict=True) for r in table.rows
     }
-    boxes = []
     for row in labels.rows:
         split, listed = row.text("split"), listed_in.get(row.text("id"))
         if split in SPLITS and listed:
             message = f"its split is {split}, but it is listed in {listed}"
             row.expect(report["split.label"], split == listed, message)
         candidates, target = row.get("candidates"), row.get("target_index")
-        if _CANDIDATES.holds(candidates) and INDEX.holds(target):
+        if _CANDIDATES.accepts(candidates) and INDEX.accepts(target):
             message = f"target_index is {target}, but there are {len(candidates)} candidates"
             row.expect(report["label.target"], target < len(candidates), message)
-            inside = all(_holds_centre(each["bbox"], *each["center"]) for each in candidates)
-            boxes.append(links.verdict(row, inside, "a candidate's center is outside its bbox"))
-    links.check_convention(report["label.box"], boxes, "which column of a panorama is yaw 0")
+            inside = all(_contains(each["bbox"], *each["center"]) for each in candidates)
+            row.expect(report["label.box"], inside, "a candidate's center is outside its bbox")
     return labels, Counter(row.text("task") for row in public[-1].rows)
 
 
-def _holds_centre(box: list[float], yaw_deg: float, pitch_deg: float) -> bool:
+def _contains(box: list[float], yaw_deg: float, pitch_deg: float) -> bool:
     left, right, low, high = box_angles(box)
     left, right = unrolled(left, right)
     across = apart_deg((left + right) / 2, yaw_deg) <= (right - left) / 2 + _BOX_MARGIN_DEG

@@ -1,28 +1,62 @@
-"""Reads a release's tables a row at a time. A bad row is a finding, and the audit goes on."""
+"""The tables, read a row at a time. A bad row is a finding, and the audit goes on."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from earmark_audit.release import Release
+from earmark_audit.contents import Snapshot
+from earmark_audit.tables import ID, Table
+from earmark_recipes.dish_bench.schema import Settings, layout, rows
 from earmark_schemas.findings import Report
 
 M = TypeVar("M", bound=BaseModel)
 _PRIVATE_KEYS = ("answer", "gold", "label", "case", "humans", "source_id", "utterance", "match")
+# For `needs`, the test split stands for all.
+SCENES = Table(layout.public("scenes", "test"), rows.Scene, {"scene_id": ID})
+RECORDINGS = Table(
+    layout.public("recordings", "test"), rows.Recording, {"recording_id": ID, "scene_id": ID}
+)
+SOURCES = Table(layout.private("sources", "test"), rows.Sources)
+POSITIONS = (*SCENES.fields("robots"), *SOURCES.fields("humans"))
+"""What every label is derived from."""
 
 
-def stream(release: Release, path: str, model: type[M], report: Report) -> Iterator[M]:
+def is_extended(snapshot: Snapshot) -> bool:
+    """Whether it has any file of KW-ASR."""
+    return any(path.startswith((layout.KW_ASR, layout.ARCHIVE)) for path in snapshot.files)
+
+
+def lacks_extension(snapshot: Snapshot) -> str | None:
+    """For `unless`."""
+    return None if is_extended(snapshot) else "there is no KW-ASR extension"
+
+
+def scenes_asked(snapshot: Snapshot) -> dict[layout.Split, int]:
+    """Return how many scenes the config asks for, in each split that has any."""
+    settings = snapshot.settings(Settings)
+    keys = {split: "scenes" if split == "test" else f"{split}_scenes" for split in layout.SPLITS}
+    return {s: n for s, key in keys.items() if settings and (n := getattr(settings.options, key))}
+
+
+def stream(
+    snapshot: Snapshot,
+    path: str,
+    model: type[M],
+) -> Iterator[M]:
+    """Yield the well-formed rows. A public one that has a telling key is also a leak."""
+
     def check_keys(line: int, value: Any) -> None:
         telling = [key for key in _keys(value) if any(w in key.lower() for w in _PRIVATE_KEYS)]
         message = f"line {line}: a public row has the key {telling[:1]}"
-        report["leak.answer"].expect(not telling, path, message)
+        snapshot.report["leak.answer"].expect(not telling, path, message)
 
     is_public = "private/" not in path
-    return release.stream(path, model, report["schema.row"], check_keys if is_public else None)
+    return snapshot.stream(path, model, "schema.row", check_keys if is_public else None)
 
 
 def by_id(rows: Iterable[M], key: str, path: str, report: Report) -> dict[str, M]:
+    """Keep the first row of each id. A second is a finding."""
     return dict(_first_uses(rows, key, path, report))
 
 
