@@ -197,7 +197,10 @@ class Snapshot:
         check, path = self.report.declared("schema.row"), table.path
         if self.is_foreign:
             records = table.respell(self.read(path))
-            return list(map(table.typed, records.expect_forms(check, table.described))), records
+            sound = records.expect_forms(check, table.described)
+            if len(sound) < len(records.rows):
+                self.unread.append(path)
+            return list(map(table.typed, sound)), records
         numbered = list(self._typed(path, table.model, check))
         records = Records(path, [Record(path, line, vars(row)) for line, row in numbered])
         return [row for _, row in numbered], records

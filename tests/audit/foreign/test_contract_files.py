@@ -71,6 +71,18 @@ def test_damage_is_found_by_its_code(folder, code, damage):
     assert (codes(report), report.ok) == ({code}, False)
 
 
+def test_an_open_quotation_mark_hides_no_row(tmp_path):
+    root = tmp_path / "corpus"
+    write(
+        root / "train.tsv", 'speaker\ttext\ns1\t"Stop, she said.\ns9\tNo.\ns2\tGo on."\ns3\tYes.\n'
+    )
+    write(root / "test.tsv", "speaker\ttext\ns9\tHello.\n")
+    text = "tables: {clips: {splits: {train: train.tsv, test: test.tsv}, split_keys: speaker}}"
+    report = audited(root, text)
+    assert not report.ok
+    assert re.search("split.key .*s9|schema.row train.tsv: line 2", report.as_text())
+
+
 def test_only_sealed_files_count(folder):
     write(folder.parent / "contract.yaml", CONTRACT)
     with pytest.raises(InputError, match="earmark seal"):

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 import earmark
 from earmark_audit import foa
 from earmark_manifests.hashing import sha256_file
 from earmark_manifests.wav import read_audio, read_pcm, write_wav
+from earmark_recipes.dish_bench.check.listening import FALSE_ALARM, HIT_RATE, votes_needed
 from tests.recipes.dish_bench.cases import BASE, NAME
 from tests.support import codes_after_sealing, edit_jsonl, exchange, read_jsonl
 
@@ -83,7 +85,23 @@ def test_a_receiver_with_its_own_gain_or_clock(root, change):
     assert "signal.sync" in found(root)
 
 
-def test_later_talkers_in_the_wrong_place(root):
+FIVE_SCENES = BASE | {"dish-bench.scenes": 5}
+
+
+def test_later_talkers_are_tested_in_the_smallest_build(built):
+    report = earmark.audit(built(NAME, FIVE_SCENES), strict=True)
+    assert (report.ok, report.complete, report["signal.direction"].status) == (True, True, "passed")
+    assert {"split.room", "label.keyword", "identity.parent"} <= report.not_applicable.keys()
+
+
+@pytest.mark.parametrize("votes", [0, 4, 5, 12, 20, 39])
+def test_a_small_pool_has_the_binomial_limit(votes):
+    assert votes_needed(votes) == (binom.ppf(FALSE_ALARM, votes, HIT_RATE) if votes else 0)
+
+
+@pytest.mark.parametrize("settings", [BASE, FIVE_SCENES], ids=["smoke", "five scenes"])
+def test_later_talkers_in_the_wrong_place(copy_of, settings):
+    root = copy_of(NAME, settings)
     for path in recordings(root):
         alter(
             path, lambda x: np.vstack([x[: _lead_in_end(x)], x[_lead_in_end(x) :] * [1, -1, 1, 1]])

@@ -176,6 +176,13 @@ DAMAGES = {
         "schema.row",
         lambda r: edit_jsonl(r / MANIFEST, lambda x: x[0].update(level="L9")),
     ),
+    "definition lost": ("link.case", lambda root: edit_jsonl(root / CASES, list.pop)),
+    "level renamed": ("link.level", editing(lambda r: r.update(level="L1"), [MANIFEST], "L2")),
+    "nobody wins": ("label.conflict", editing(lambda r: r.update(l4_expected=None), [MANIFEST])),
+    "nothing to read back": (
+        "label.readback",
+        editing(lambda r: r.update(expected_action="READBACK", readback_target=None), [MANIFEST]),
+    ),
     "broken spec": ("schema.spec", lambda root: (root / "spec/probes.yaml").write_text("[")),
     "other rate": ("schema.audio", resample),
 }

@@ -217,8 +217,8 @@ def _judge(heard: Heard, report: Report) -> None:
             relation.mismatch_db <= MAX_MISMATCH_DB,
             heard.path,
             f"{name} and W are not the first human through the stored response: the mismatch is "
-            f"{relation.mismatch_db:.0f} dB above rounding. Check channel order, signs and SN3D gains, "
-            "and that the file is this receiver's",
+            f"{relation.mismatch_db:.0f} dB above rounding. Check channel order, signs and SN3D "
+            "gains, and that the file is this receiver's",
         )
     if heard.sync:
         message = "does not share its clock and gain with the scene's first receiver"

@@ -45,11 +45,8 @@ _MAX_PIXELS = 4096 * 2048
 
 
 def _sources_are_given(snapshot: Snapshot) -> str | None:
-    if snapshot.is_foreign or any(
-        i.role == layout.SOURCES_ROLE for i in snapshot.provenance.inputs
-    ):
-        return "they examine procedural scenes, and these sources are not procedural"
-    return None
+    given = snapshot.built and any(i.role == layout.SOURCES_ROLE for i in snapshot.built.inputs)
+    return "they examine procedural scenes, and these are the user's own" if given else None
 
 
 @check(
