@@ -63,8 +63,7 @@ def score(
 def find_scorer(root: Path) -> "Scorer":
     """Return the scorer of the recipe that a release, ours or someone else's, belongs to."""
     from earmark_audit.auditor import read_provenance
-    from earmark_audit.authorship import PROVENANCE, earmark_trace
-    from earmark_audit.foreign.layouts import recognise
+    from earmark_audit.authorship import PROVENANCE, earmark_trace, recognise
     from earmark_schemas.recipe import find_recipe, load_failure
     from earmark_scoring.scorer import Scorer
 
@@ -81,7 +80,7 @@ def find_scorer(root: Path) -> "Scorer":
 def _verify(root: Path) -> Iterable[str] | None:
     """Refuse edited labels. Return the snapshot's files if Earmark did not build it."""
     from earmark_audit.authorship import earmark_trace
-    from earmark_audit.foreign.folder import open_snapshot
+    from earmark_audit.contents import open_snapshot
     from earmark_audit.snapshot import verify
     from earmark_schemas.findings import Report
 
