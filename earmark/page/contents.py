@@ -9,7 +9,7 @@ from pathlib import Path
 from earmark_audit.page import Showcase
 from earmark_audit.page.parts import Gap, Item, Picture, attempt
 from earmark_audit.page.verified import VerifiedRelease
-from earmark_manifests.manifest import MANIFEST, manifest_digest
+from earmark_manifests.manifest import manifest_digest, manifest_path
 from earmark_schemas.errors import InputError
 from earmark_schemas.provenance import Provenance, Summary
 from earmark_schemas.recipe import registry
@@ -30,7 +30,7 @@ class Contents:
 
 
 def gather_contents(root: Path, inputs: Mapping[str, Path]) -> Contents:
-    contents = Contents(digest=manifest_digest(root) if (root / MANIFEST).is_file() else None)
+    contents = Contents(digest=manifest_digest(root) if manifest_path(root).is_file() else None)
     try:
         release = VerifiedRelease(root, inputs)
         contents.provenance = release.record("provenance.json", Provenance)

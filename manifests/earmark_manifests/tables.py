@@ -14,8 +14,6 @@ from pydantic import BaseModel, ValidationError
 from earmark_manifests.files import replacing, write_text
 from earmark_manifests.readers import (
     BATCH_ROWS,
-    MAX_BYTES,
-    MAX_ROWS,
     parse_json,
     read_json,
     read_lines,
@@ -27,8 +25,6 @@ from earmark_schemas.faults import describe_faults
 
 M = TypeVar("M", bound=BaseModel)
 ROW_GROUP = 10_000
-MAX_TABLE_BYTES, stream_parquet = MAX_BYTES, read_parquet
-__all__ = ["MAX_ROWS"]
 
 
 def parse_row(model: type[M], value: Any, path: str | Path, line: int | None = None) -> M:
@@ -111,8 +107,8 @@ def write_csv(path: Path, rows: Iterable[M], model: type[M]) -> None:
 
 
 def read_csv(path: Path) -> list[list[str]]:
-    """Read a CSV that Earmark wrote, header included."""
-    reader = csv.reader(io.StringIO(read_text(path, MAX_TABLE_BYTES)))
+    """Undo `write_csv` exactly, header included. Any other table is for `readers.read_table`."""
+    reader = csv.reader(io.StringIO(read_text(path)))
     try:
         return list(reader)
     except csv.Error as error:

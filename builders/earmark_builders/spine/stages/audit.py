@@ -6,8 +6,8 @@ from pathlib import Path
 from earmark_builders.spine.stages.package import STAGING
 from earmark_builders.spine.workspace import Workspace
 from earmark_manifests import receipts
+from earmark_manifests.files import write_json
 from earmark_manifests.hashing import digest_file
-from earmark_manifests.json_files import write_json
 from earmark_manifests.manifest import (
     MANIFEST,
     REPORT,
