@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 from earmark_manifests.tables import write_parquet
-from earmark_recipes.dsb_ifeval.check import CODES
+from earmark_recipes.dsb_ifeval.check import CHECKER
 from earmark_recipes.dsb_ifeval.schema.rows import (
     CASES,
     INDEX,
@@ -176,6 +176,13 @@ DAMAGES = {
         "schema.row",
         lambda r: edit_jsonl(r / MANIFEST, lambda x: x[0].update(level="L9")),
     ),
+    "definition lost": ("link.case", lambda root: edit_jsonl(root / CASES, list.pop)),
+    "level renamed": ("link.level", editing(lambda r: r.update(level="L1"), [MANIFEST], "L2")),
+    "nobody wins": ("label.conflict", editing(lambda r: r.update(l4_expected=None), [MANIFEST])),
+    "nothing to read back": (
+        "label.readback",
+        editing(lambda r: r.update(expected_action="READBACK", readback_target=None), [MANIFEST]),
+    ),
     "broken spec": ("schema.spec", lambda root: (root / "spec/probes.yaml").write_text("[")),
     "other rate": ("schema.audio", resample),
 }
@@ -190,7 +197,7 @@ def test_damage_is_found_after_sealing_again(name, copy_of):
 
 
 def test_every_code_has_a_damage():
-    assert {code for code, _ in DAMAGES.values()} == set(CODES)
+    assert {code for code, _ in DAMAGES.values()} == {*CHECKER.codes(), "schema.row"}
 
 
 def test_a_consistent_lie_gives_just_its_own_code(copy_of):
