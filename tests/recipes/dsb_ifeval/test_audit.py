@@ -8,6 +8,7 @@ import pytest
 import soundfile
 
 from earmark_manifests.tables import write_parquet
+from earmark_recipes.dsb_ifeval.build.package import index_row
 from earmark_recipes.dsb_ifeval.check import CHECKER
 from earmark_recipes.dsb_ifeval.schema.rows import (
     CASES,
@@ -29,7 +30,7 @@ def find(root, **wanted):
 def refresh_copies(root):
     for script in read_jsonl(root / SCRIPTS):
         (root / "audio" / script["audio_key"] / "meta.json").write_text(json.dumps(script))
-    rows = [IndexRow.of(ManifestRow(**row)) for row in read_jsonl(root / MANIFEST)]
+    rows = [index_row(ManifestRow(**row)) for row in read_jsonl(root / MANIFEST)]
     write_parquet(root / INDEX, rows, IndexRow)
 
 

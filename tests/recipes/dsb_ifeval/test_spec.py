@@ -7,9 +7,13 @@ import pytest
 import yaml
 
 from earmark_recipes.dsb_ifeval.build.items import Silence, Speech
-from earmark_recipes.dsb_ifeval.build.spec_scripts import bare_words
+from earmark_recipes.dsb_ifeval.build.spec_scripts import (
+    bare_words,
+    content_jaccard,
+    persona_faults,
+    stated_rules,
+)
 from earmark_recipes.dsb_ifeval.build.specification import DEFAULT_SPEC, load_spec
-from earmark_recipes.dsb_ifeval.schema.persona import content_jaccard, persona_faults, stated_rules
 from earmark_schemas.errors import InputError
 
 # Probe A, probe B, then C1 to C4.

@@ -40,7 +40,7 @@ def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Packa
     write_jsonl(root / SCRIPTS, scripts)
     write_jsonl(root / CASES, spec.cases)
     write_jsonl(root / MANIFEST, rows)
-    write_parquet(root / INDEX, [IndexRow.of(row) for row in rows], IndexRow)
+    write_parquet(root / INDEX, map(index_row, rows), IndexRow)
 
     counts = Counter(
         cases=len(rows),
@@ -72,6 +72,17 @@ def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Packa
             "base_voices": len({row.base_voice for row in scripts}),
             "supplied": len(supplied),
         },
+    )
+
+
+def index_row(row: ManifestRow) -> IndexRow:
+    """Flatten a case into the columns of the Parquet index."""
+    values = dict(row) | dict(row.audio)
+    return IndexRow(
+        **{name: values[name] for name in IndexRow.model_fields if name in values},
+        trigger_start_s=row.trigger_window.start_s,
+        trigger_end_s=row.trigger_window.end_s,
+        verifier_json=row.verifier.model_dump_json(),
     )
 
 

@@ -1,4 +1,4 @@
-"""Turns one entry of a scripts file into segments and a window, or says why it cannot."""
+"""The rules for a spec's text: a script's segments, window and length, and a persona's wording."""
 
 import math
 import re
@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from earmark_recipes.dsb_ifeval.build.items import Script, ScriptWindow, Silence, Speech
+from earmark_recipes.dsb_ifeval.schema import persona as limits
 from earmark_recipes.dsb_ifeval.schema.rows import TURN1_S, TURN2_S
 from earmark_recipes.dsb_ifeval.schema.spec import Expectation, Probe, ScriptEntry
 from earmark_schemas.errors import did_you_mean, first_few
@@ -18,6 +19,7 @@ FASTEST_WORDS_PER_S = 4.0
 
 # Takes the entry's key that is at fault, and the message.
 Report = Callable[[str, str], None]
+_RULE = re.compile(rf"\b(?:{'|'.join(limits.RULE_PHRASES)})\b")
 
 
 def bare_words(text: str) -> list[str]:
@@ -176,3 +178,55 @@ def _trigger_window(
 
 def _words_to_fill(length_s: float) -> int:
     return math.ceil(length_s * FASTEST_WORDS_PER_S)
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split())
+
+
+def stated_rules(persona: str) -> list[str]:
+    """Return the phrases that speak of turn-taking outright, in order and without repeats.
+
+    >>> stated_rules("She never interrupts, and waits in the waiting room.")
+    ['interrupts', 'waits']
+    """
+    return list(dict.fromkeys(_RULE.findall(_plain(persona))))
+
+
+def _content_words(text: str) -> frozenset[str]:
+    """Return the lower-case words of a text, less its function words and clitics."""
+    words = re.findall(r"([^\W_]+)(?:'[a-z]+)?", _plain(text))
+    return frozenset(words) - limits.STOP_WORDS
+
+
+def content_jaccard(first: str, second: str) -> float:
+    """Return the content words in both texts as a share of those in either.
+
+    >>> content_jaccard("The nurse's red chart.", "A red nurse runs")
+    0.5
+    """
+    ours, theirs = _content_words(first), _content_words(second)
+    return len(ours & theirs) / max(len(ours | theirs), 1)
+
+
+def persona_faults(persona: str, directive: str) -> list[str]:
+    """Return each way in which the persona breaks the rule, with its remedy."""
+    faults = []
+    length = len(persona.split())
+    if not limits.MIN_WORDS <= length <= limits.MAX_WORDS:
+        faults.append(
+            f"the persona has {length} words; write {limits.MIN_WORDS} to {limits.MAX_WORDS}"
+        )
+    if phrases := stated_rules(persona):
+        faults.append(
+            f"the persona states its rule ({', '.join(map(repr, phrases))}); "
+            "describe the person, and leave the behaviour to the directive"
+        )
+    overlap = content_jaccard(persona, directive)
+    if overlap >= limits.MAX_JACCARD:
+        shared = ", ".join(sorted(_content_words(persona) & _content_words(directive)))
+        faults.append(
+            f"the persona overlaps its directive (Jaccard {overlap:.2f}, must be under "
+            f"{limits.MAX_JACCARD}); reword some of: {shared}"
+        )
+    return faults

@@ -10,11 +10,11 @@ from earmark_recipes.dsb_ifeval.build.items import Script, Spec
 from earmark_recipes.dsb_ifeval.build.spec_scripts import (
     bare_words,
     length_faults,
+    persona_faults,
     resolve_turn2,
     shape_faults,
 )
 from earmark_recipes.dsb_ifeval.schema import Options
-from earmark_recipes.dsb_ifeval.schema.persona import persona_faults
 from earmark_recipes.dsb_ifeval.schema.rows import CaseRow
 from earmark_recipes.dsb_ifeval.schema.spec import (
     Expectation,

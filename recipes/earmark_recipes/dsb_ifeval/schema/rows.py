@@ -140,13 +140,3 @@ class IndexRow(Model):
     trigger_start_s: float
     trigger_end_s: float
     verifier_json: str
-
-    @classmethod
-    def of(cls, row: ManifestRow) -> "IndexRow":
-        values = dict(row) | dict(row.audio)
-        return cls(
-            **{name: values[name] for name in cls.model_fields if name in values},
-            trigger_start_s=row.trigger_window.start_s,
-            trigger_end_s=row.trigger_window.end_s,
-            verifier_json=row.verifier.model_dump_json(),
-        )
