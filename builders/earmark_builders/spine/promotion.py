@@ -6,11 +6,11 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from earmark_manifests.files import link_file, locked
+from earmark_manifests.files import link_file, locked, require_replaceable
 from earmark_manifests.manifest import MANIFEST, REPORT, read_manifest, vouches_for
 from earmark_manifests.receipts import file_digests
 from earmark_manifests.tree import regular_files
@@ -24,8 +24,16 @@ _RENAME_EXCHANGE = 2
 
 
 @contextmanager
-def sole_builder(out: Path) -> Iterator[None]:
-    """Keep other builds out of an output folder. The lock dies with the process."""
+def sole_builder(out: Path, recipes: Iterable[str]) -> Iterator[None]:
+    """Keep other builds out of an output folder, and this one off a user's files in it."""
+    for name in recipes:
+        require_replaceable(out / "reports" / f"{name}.audit.json", b'"payload_blake3"')
+        require_replaceable(out / "reports" / f"{name}.html", b": Earmark report</title>")
+        if (out / "releases" / name).is_symlink():
+            require_replaceable(out / "releases" / name)
+        if not (out / "work" / ".lock").exists():  # no build has been here
+            require_replaceable(out / "work" / name)
+    require_replaceable(out / "work" / "config.json", b'"shard_size"')
     with ExitStack() as stack:
         try:
             stack.enter_context(locked(out / "work" / ".lock", wait=False))

@@ -49,6 +49,7 @@ class Build:
         self.config = config
         self.workspaces = {name: Workspace(config, name) for name in buildable().recipes}
         self._assemblies: dict[str, str] = {}
+        self._wanted: set[str] = set()  # the recipes whose targets Snakemake has asked about
 
     @classmethod
     def from_snakemake(cls, values: Mapping[str, Any]) -> "Build":
@@ -102,6 +103,7 @@ class Build:
         return " && ".join(f"{_PYTHON} -m earmark publish {shlex.join(call)}" for call in calls)
 
     def plan_name(self, recipe: str) -> str:
+        self._wanted.add(recipe)
         with _without_traceback():
             return self.workspaces[recipe].plan_name
 
@@ -142,7 +144,7 @@ class Build:
         work, lock = self.config.out / "work", ExitStack()
         atexit.register(lock.close)  # any later, and the modules that it needs are gone
         with _without_traceback(work):
-            lock.enter_context(sole_builder(self.config.out))
+            lock.enter_context(sole_builder(self.config.out, self._wanted))
             write_model(work / "config.json", self.config)
             for workspace in self.workspaces.values():
                 recover(workspace.release, workspace.work)

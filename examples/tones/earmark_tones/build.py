@@ -10,7 +10,7 @@ from earmark_tones.schema import LABELS, RATE_HZ, Settings, Tone
 
 
 def plan(settings: Settings) -> recipe.Plan[Tone]:
-    """Draw each pitch from the seed and the tone's id alone, so that no shard depends on another."""
+    """Draw each pitch from the seed and the tone's id alone, so that shards are independent."""
     tones = []
     for name in (f"tone_{number:05d}" for number in range(settings.tones.count)):
         octaves = np.random.default_rng(recipe.derive_seed(settings.seed, name)).uniform(0, 3)

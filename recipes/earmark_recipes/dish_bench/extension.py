@@ -36,7 +36,7 @@ def extend_release(
     staging, report_file = work / "extending", out / "reports" / f"{NAME}.audit.json"
     if out.is_relative_to(base) or base.is_relative_to(staging) or base in target.parents:
         raise InputError("overlaps the base release; choose another --out", out)
-    with sole_builder(out), ExitStack() as stack:
+    with sole_builder(out, [NAME]), ExitStack() as stack:
         recover(target, work)
         _require_base(base, utterances)
         stack.callback(shutil.rmtree, staging, ignore_errors=True)

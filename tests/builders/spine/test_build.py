@@ -16,7 +16,7 @@ import earmark
 from earmark_builders.spine.configuration import resolve_config
 from earmark_builders.spine.overview import progress
 from earmark_builders.spine.workspace import Workspace
-from earmark_manifests.files import locked
+from earmark_manifests.files import locked, write_text
 from earmark_manifests.tree import list_files
 from tests.builders.spine.small_disk import build_on_small_disk, can_mount
 from tests.support import PACKAGES, ROOT, run
@@ -95,7 +95,7 @@ def test_a_changed_release_is_rebuilt_from_its_shards_and_strays_are_kept(out):
     (release / ".git").mkdir()
     for name in (".git/HEAD", ".gitattributes"):
         (release / name).write_text("mine")
-    (page := out / f"reports/{RECIPE}.html").write_text("on the release as it was")
+    (page := out / f"reports/{RECIPE}.html").write_text("<title>Old: Earmark report</title>")
     assert "kept 2 files" in build(out, report=True).stderr
     assert "Audit passed" in page.read_text()
     assert earmark.verify(release, strict=True).ok
@@ -135,6 +135,14 @@ def test_a_release_that_fails_its_audit_is_not_promoted(out):
     assert (failed.returncode, "split.hardness" in failed.stderr) == (1, True)
     assert not json.loads((out / f"reports/{RECIPE}.audit.json").read_text())["ok"]
     assert manifest(out) == before
+
+
+@pytest.mark.parametrize("path", [f"reports/{RECIPE}.html", f"work/{RECIPE}/plan-b/notes.txt"])
+def test_a_users_file_in_the_output_folder_is_left_alone(tmp_path, path):
+    write_text(tmp_path / path, "mine")
+    refused = build(tmp_path, report=True)
+    assert (refused.returncode, "was not written by Earmark" in refused.stderr) == (2, True)
+    assert (tmp_path / path).read_text() == "mine"
 
 
 def test_a_second_build_in_the_same_folder_is_refused(tmp_path):

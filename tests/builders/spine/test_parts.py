@@ -8,7 +8,8 @@ from earmark_builders.spine.card import plain_text
 from earmark_builders.spine.licenses import combined_license
 from earmark_builders.spine.stages.package import check_counts
 from earmark_builders.spine.stages.plan import check_plan
-from earmark_schemas.errors import GateError
+from earmark_manifests.files import write_text
+from earmark_schemas.errors import GateError, InputError
 
 
 @pytest.fixture
@@ -38,6 +39,13 @@ def test_a_folder_that_the_user_sealed_is_kept_whole_when_a_release_takes_its_pl
     [kept] = (tmp_path / "kept").iterdir()
     assert (kept / "data").read_text() == "from release"
     assert sorted(path.name for path in kept.iterdir()) == ["data", "link", "manifest.jsonl"]
+
+
+@pytest.mark.parametrize("path", ["reports/x.audit.json", "work/config.json"])
+def test_a_build_refuses_to_replace_a_users_record(tmp_path, path):
+    write_text(tmp_path / path, '{"mine": true}')
+    with pytest.raises(InputError, match=path), promotion.sole_builder(tmp_path, ["x"]):
+        pass
 
 
 def test_a_kill_between_the_two_renames_is_undone(folders):
