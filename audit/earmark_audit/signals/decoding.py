@@ -251,7 +251,9 @@ class Audio(AbstractContextManager["Audio"]):
             yield block
             if self._at == self.stated_frames:
                 return
-        if self._at < (self.stated_frames or 0):
+        # Some MP3 encoders count the Xing frame, which holds no sound.
+        slack = (1152 if self.rate_hz >= 32_000 else 576) if self.container == "MP3" else 0
+        if self._at + slack < (self.stated_frames or 0):
             raise AudioError(
                 f"holds {self._at:,} samples where its header states {self.stated_frames:,}; "
                 f"it was cut off: {_AGAIN}"

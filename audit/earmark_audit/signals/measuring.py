@@ -46,6 +46,8 @@ _BATCH_BYTES = 4 << 20
 _BYTES_WITHOUT_PROCESSES = 16 << 20  # decoded in about the time that processes take to start
 _MAX_HASHING_THREADS = 8
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# Else glibc hands each block's scratch arrays back to the kernel, and faults them in again.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 _COLUMNS = [column.name for column in fields(Measurement)]
 
 _Result = tuple[Measurement, bytes]
@@ -310,4 +312,4 @@ class _Workers(AbstractContextManager["_Workers"]):
 
 
 def _processes(count: int) -> Any:
-    return loky.ProcessPoolExecutor(count, env=_ONE_THREAD)
+    return loky.ProcessPoolExecutor(count, env=_ONE_THREAD | _KEEP_MEMORY)

@@ -23,6 +23,7 @@ _CORNER = 12  # two samples past a run, a rounded peak has fallen by at most 9 w
 
 _MIN_SILENCE_S = 0.005
 _EDGE_S = 0.002
+_FADED = 0.05  # of an edge's power in its last eighth; a linear fade over the edge leaves 1/50
 _LOUDER_EDGE_DB, _QUIETER_EDGE_DB = -15.0, -45.0  # against the active level
 
 _FFT_SIZE, _BANDS, _SPECTRA_A_BLOCK = 512, 128, 32
@@ -165,7 +166,8 @@ def bandwidth(spectrum: NDArray[np.float64], rate_hz: int) -> float:
     first = int(0.65 * edges[best])
     end = first + int(held[first:].nonzero()[0].max(initial=0)) + 1
     before = level[int(0.8 * end) : end].max() - level[min(int(1.1 * end), _BANDS - 1) :].mean()
-    return float(round(end * band_hz)) if before >= _CLIFF_DB else rate_hz / 2
+    found = before >= _CLIFF_DB and end * band_hz >= _MIN_BANDWIDTH_HZ
+    return float(round(end * band_hz)) if found else rate_hz / 2
 
 
 class _Silences:
@@ -175,7 +177,7 @@ class _Silences:
         self._shortest = max(round(_MIN_SILENCE_S * rate_hz), 8)
         self._edge = np.arange(max(round(_EDGE_S * rate_hz), 4))
         self._open: tuple[int, float] | None = None  # the start of a run, and the power before it
-        self._last = 0.0  # the power at the end of the previous block
+        self._tail = np.zeros((1, 1), np.float32)  # the end of the previous block
         self.frames = 0
         self.gaps: list[NDArray[np.float64]] = []  # rows of start, end, power before and after
 
@@ -187,24 +189,32 @@ class _Silences:
         step = np.where(steps > 0, steps, np.inf).min(axis=(0, 2))
         return np.where(power > np.square(2 * step), power, 0.0).astype(np.float64)
 
+    def _cut_power(self, waves: Samples, ends: NDArray[np.intp]) -> NDArray[np.float64]:
+        """The power before each run; zero where the sound fades into it, however quickly."""
+        power = self._power(waves, ends - len(self._edge))
+        last = waves.take(
+            ends[:, None] - 1 - self._edge[: -(-len(self._edge) // 8)], 1, mode="clip"
+        )
+        return np.where(np.square(last).mean(axis=2).max(axis=0) > _FADED * power, power, 0.0)
+
     def feed(self, waves: Samples, at: int) -> None:
-        length, width = waves.shape[1], len(self._edge)
+        length, tail = waves.shape[1], self._tail
+        self._tail = waves[:, -len(self._edge) :].copy()
         starts, ends = _runs(np.logical_and.reduce(waves == 0))
         keep = (ends - starts >= self._shortest) | (starts == 0) | (ends == length)
         starts, ends = starts[keep], ends[keep]
         if self._open and not (len(starts) and starts[0] == 0):
             starts, ends = np.insert(starts, 0, 0), np.insert(ends, 0, 0)
         if len(starts):
-            powers = self._power(waves, np.concatenate([starts - width, ends])).reshape(2, -1)
+            powers = self._cut_power(waves, starts), self._power(waves, ends)
             gaps = np.stack([starts + at, ends + at, *powers], axis=1)
             if starts[0] == 0:
-                gaps[0, ::2] = self._open or (at, self._last)
+                gaps[0, ::2] = self._open or (at, *self._cut_power(tail, np.array(tail.shape[1:])))
             self._open = (int(gaps[-1, 0]), gaps[-1, 2]) if ends[-1] == length else None
             gaps = gaps[:-1] if self._open else gaps
             gaps = gaps[gaps[:, 1] - gaps[:, 0] >= self._shortest]
             self.frames += int((gaps[:, 1] - gaps[:, 0]).sum())
             self.gaps.append(gaps[gaps[:, 2] > 0])
-        self._last = float(np.square(waves[:, -width:]).sum()) / (width * len(waves))
 
     def share(self, frames: int) -> float:
         last = frames - self._open[0] if self._open else 0

@@ -96,6 +96,24 @@ def with_sizes(size):
     return data
 
 
+def test_an_mp3_that_counts_its_xing_frame_is_whole(read):
+    data = bytearray(encoded("MP3"))
+    at = data.index(b"Xing") + 8
+    struct.pack_into(">I", data, at, struct.unpack_from(">I", data, at)[0] + 1)
+    assert len(read(data)) >= len(SOUND)
+
+
+def test_a_flac_that_is_damaged_in_the_middle(read):
+    data = bytearray(encoded("FLAC"))
+    data[len(data) // 2] ^= 0x10
+    with pytest.raises(AudioError, match="cut off or damaged"):
+        read(data)
+
+
+def test_the_short_flac_that_was_refused_as_too_long(real_data):
+    assert len(whole(real_data.parent, Source("cases/flac-unknown-length/rirs/room.flac"))) == 4800
+
+
 def test_a_header_that_claims_4_gb(read):
     with pytest.raises(AudioError, match=r"192,000 bytes of samples where .* 4,000,000,000"):
         read(with_sizes(4_000_000_000))

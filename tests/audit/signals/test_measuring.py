@@ -174,6 +174,13 @@ def test_levels_and_silences_match_their_closed_forms_at_any_block_size(block):
     assert meter(sound + 0.2, block).dc_offset == pytest.approx(0.2, abs=1e-3)
 
 
+@pytest.mark.parametrize("block", [4000, 10**6])
+@pytest.mark.parametrize(("fade", "dropouts"), [(1, 1), (64, 0)])
+def test_a_beep_that_fades_in_4_ms_leaves_no_dropout(fade, dropouts, block):
+    beep = np.cos(np.arange(4000) * 0.4) * np.minimum(np.arange(4000, 0, -1) / fade, 1) / 2
+    assert meter(np.r_[beep, np.zeros(800), beep], block).dropout_count == dropouts
+
+
 @pytest.mark.parametrize("steps", [128, 32768])
 @pytest.mark.parametrize("hz", [5, 20, 50, 100, 440, 1000])
 def test_the_rounded_top_of_a_tone_is_not_clipping(hz, steps):
