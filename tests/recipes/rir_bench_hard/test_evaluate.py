@@ -13,7 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark_manifests.manifest import manifest_digest
+from earmark_manifests.readers import read_table
+from earmark_recipes.rir_bench_hard.score import evaluate as single_file
 from earmark_recipes.rir_bench_hard.score.evaluate import METRICS, main, parse_number
+from earmark_schemas.errors import InputError
 from tests.support import run
 
 OFFSETS = dict(zip(METRICS, (0.1, -2.0, 0.5, 0.25), strict=True))
@@ -122,6 +125,45 @@ def test_a_faulty_file_is_named_with_its_line_and_nothing_is_written(evaluate, t
     status, table, printed = evaluate(predictions=text)
     assert (status, table) == (2, {})
     assert message in printed.err
+
+
+def verdict(read):
+    try:
+        return read()
+    except (InputError, single_file.InputError):
+        return "refused"
+
+
+PLAIN = "id,drr_db\na,1.5\nb,-2\n"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        *(save(PLAIN) for save in SAVED_AS.values()),
+        PLAIN + PLAIN.replace("a,", "c,").replace("b,", "d,"),
+        PLAIN + "c\n",
+        PLAIN + "c,1,2\n",
+        PLAIN + 'c,"1,250"\n',
+        PLAIN + 'c,"1\nd,2\n',
+        PLAIN + 'c,"1',
+        "id,drr_db,notes\na,1\n",
+        'id\tdrr_db\tnotes\na\t1\t"open\nb\t2\tshut\n',
+        'id,drr_db,notes\na,1,"open\nb,2,shut\n',
+        "ID,DRR (dB)\na,1\n",
+        f"Résultats\n{PLAIN}".encode("cp1252"),
+        PLAIN.encode("utf-32"),
+    ],
+)
+def test_it_reads_a_table_as_earmarks_one_reader_does(tmp_path, data):
+    (path := tmp_path / "p.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
+    references = [single_file.Reference(name, "", "", "", "", {"drr_db": 0}) for name in "abcd"]
+
+    def shared():
+        rows = read_table(path, {"id": ["id"], "drr_db": ["drr_db"]})
+        return {row.text("id").lower(): {"drr_db": row.number("drr_db")} for row in rows}
+
+    assert verdict(lambda: single_file.read_predictions(references, path)[0]) == verdict(shared)
 
 
 @given(st.floats(-1e6, 1e6), st.sampled_from(["{!r}", "{:e}", "{:.6f}", "{:+.3E}"]))

@@ -124,54 +124,64 @@ def _read_text(path: Path) -> str:
     return text
 
 
-def _records(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for cells in reader:
-            yield reader.line_num, [cell.replace("\ufeff", "").strip() for cell in cells]
-    except csv.Error as error:
-        raise InputError(f"{path}:{reader.line_num}: {error}; check its quotes") from error
-
-
 def _column_name(cell: str) -> str:
-    return re.sub(r"[\s-]+", "_", cell.lower())
+    """Return `id` or a descriptor's name, in whatever spelling a cell has it; else the cell."""
+    key = re.sub(r"[\W_]", "", cell.casefold())
+    return next((n for n in ("id", *METRICS) if n.replace("_", "") == key), cell.strip().lower())
 
 
 def read_table(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """Yield the line and cells of each row below the header, which is the line that has `id`."""
-    text = _read_text(path)
-    for delimiter in ",;\t|":
-        records = _records(text, delimiter, path)
-        for line, cells in records:
-            header = [_column_name(cell) for cell in cells]
+    lines = io.StringIO(_read_text(path).replace("\ufeff", ""), newline=None).readlines()
+    for line, text in enumerate(lines[: MAX_TITLE_LINES + 1], 1):
+        for delimiter in ",;\t|":
+            header = [_column_name(cell.strip('" \n')) for cell in text.split(delimiter)]
             if "id" in header and any(metric in header for metric in METRICS):
-                return _rows(records, header, f"{path}:{line}", path)
-            if line > MAX_TITLE_LINES:
-                break
+                return _rows(_records(lines, line, delimiter, path), path)
     raise InputError(
         f"{path}:1: found no header; the first line should name the column id and at least one of "
         + ", ".join(METRICS)
     )
 
 
+def _records(
+    lines: Sequence[str], first: int, delimiter: str, path: Path
+) -> Iterator[tuple[int, list[str]]]:
+    body = lines[first - 1 :]
+    # Tabs and bars are often written with no quoting. If each line is a whole row, take it as one.
+    if delimiter in "\t|" and len({text.count(delimiter) for text in body if text.strip()}) == 1:
+        for line, text in enumerate(body, first):
+            yield line, [re.sub(r'^"(.*)"$', r"\1", cell.strip()) for cell in text.split(delimiter)]
+        return
+    reader, line = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True), first
+    try:
+        for cells in reader:
+            yield line, [cell.strip() for cell in cells]
+            line = first + reader.line_num
+    except csv.Error as error:
+        raise InputError(f"{path}:{line}: {error}; check its quotes") from error
+
+
 def _rows(
-    records: Iterable[tuple[int, list[str]]], header: list[str], place: str, path: Path
+    records: Iterator[tuple[int, list[str]]], path: Path
 ) -> Iterator[tuple[int, dict[str, str]]]:
+    line, names = next(records)
+    header = [_column_name(name) for name in names]
     for name in ("id", *METRICS):
         if header.count(name) > 1:
-            raise InputError(f"{place}: the column {name} appears twice; keep one")
+            raise InputError(f"{path}:{line}: the column {name} appears twice; keep one")
     width = max(at for at, name in enumerate(header, 1) if name)
+    needed = max(at for at, name in enumerate(header, 1) if name in ("id", *METRICS))
     for line, cells in records:
-        if not any(cells) or [_column_name(cell) for cell in cells] == header:
+        is_header = [cell.lower() for cell in cells] == [name.lower() for name in names]
+        if not any(cells) or is_header or cells[0].startswith("#"):
             continue
-        if cells[0].startswith("#"):
-            continue
-        if len(cells) < width or any(cells[width:]):
+        if len(cells) < needed or any(cells[width:]):
             raise InputError(
                 f"{path}:{line}: expected {width} cells, got {len(cells)}. Give every column a "
                 "cell; with decimal commas, separate the columns by semicolons"
             )
-        yield line, {name: cells[at] for at, name in enumerate(header[:width])}
+        yield line, {name: cells[at] for at, name in enumerate(header[: len(cells)])}
 
 
 def parse_number(cell: str) -> float | None:
