@@ -1,0 +1,250 @@
+"""Judges whether a recording says its transcript, and says each word at its stated time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark_audit.words.alignment import force
+from earmark_audit.words.listener import (
+    BLANK,
+    FIRST_LETTER,
+    FRAME_S,
+    SPACE,
+    STEP_NATS,
+    Emissions,
+    transcribe,
+)
+from earmark_audit.words.spelling import Word, spell
+
+DOUBT_NATS = 27.0
+WRONG_NATS = 90.0
+INSIDE_S = 0.15
+"""How far a claimed start or end may cut into a word's letters."""
+OUTSIDE_S = 0.25
+"""How far it may lie beyond the word's sound."""
+MAX_DURATION_S = 3600
+_WORST_FRAMES = 25
+_LONGEST_SOUND_FRAMES = 20
+_CLOSURE_FRAMES = 5
+_SPEECH_RANGE_DB = 35
+_MISHEARD_NATS = 20  # the letters of such a word are placed less surely
+_LEAST_SPEECH = 0.25  # letters heard, as a share of those written
+_WILDCARD_LETTERS = 12  # that a wildcard may take for each of its characters, and one more
+Status = Literal["right", "doubtful", "wrong", "unchecked"]
+
+
+@dataclass(frozen=True, slots=True)
+class TimedWord:
+    """A word, in seconds from the start of the audio that was heard."""
+
+    text: str
+    start_s: float
+    end_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class Mistimed:
+    """A word that is heard, but not when it is said to be."""
+
+    claimed: TimedWord
+    heard: TimedWord
+
+    @property
+    def message(self) -> str:
+        """The word and both times, for a finding."""
+        return (
+            f"{self.claimed.text!r} is heard at {self.heard.start_s:.2f}-{self.heard.end_s:.2f} s, "
+            f"not at {self.claimed.start_s:.2f}-{self.claimed.end_s:.2f} s"
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """How well a recording fits its transcript. Only `wrong` should fail a gate."""
+
+    status: Status
+    message: str
+    """What is amiss, or why nothing was checked; empty if all is well."""
+    gap_nats: float = 0.0
+    """How far the best path through the text falls below the best free path, where worst."""
+    worst: TimedWord | None = None
+    """The word at that place."""
+    mistimed: tuple[Mistimed, ...] = ()
+    unchecked: tuple[str, ...] = ()
+    """Numbers, abbreviations and the like, for which any speech was accepted."""
+
+
+def why_unchecked(words: Sequence[Word]) -> str | None:
+    """Say why a transcript cannot be checked, or return None if it can."""
+    kinds = [word.kind for word in words]
+    if kinds.count("foreign") > kinds.count("spelled"):
+        return "the model cannot spell this text; name a model for its language"
+    if "spelled" not in kinds:
+        return "the transcript has no word with a single reading; write it out in words"
+    return None
+
+
+def judge(emissions: Emissions, transcript: str | Sequence[TimedWord]) -> Verdict:
+    """Compare what was heard with a text, or with words and the times claimed for them."""
+    claims = [] if isinstance(transcript, str) else list(transcript)
+    texts = [transcript] if isinstance(transcript, str) else [claim.text for claim in claims]
+    parts = [spell(text, emissions.letters) for text in texts]
+    words = [word for part in parts for word in part]
+    if reason := why_unchecked(words):
+        return Verdict("unchecked", reason)
+    if len(emissions.costs) * FRAME_S > MAX_DURATION_S:
+        return Verdict("unchecked", f"it is longer than {MAX_DURATION_S} s; give it in segments")
+    unchecked = tuple(word.text for word in words if word.kind in ("wildcard", "foreign"))
+    path = _align(emissions, words)
+    if path is None:
+        message = f"{len(emissions.costs) * FRAME_S:.2f} s is too short for the transcript"
+        return Verdict("wrong", message, float("inf"), unchecked=unchecked)
+
+    gap, first, last, at = _worst(path)
+    worst = TimedWord(words[at].text, *_seconds(path.spans[at]))
+    status: Status = "wrong" if gap > WRONG_NATS else "doubtful" if gap > DOUBT_NATS else "right"
+    message = ""
+    if len(transcribe(emissions)) < _LEAST_SPEECH * sum(len(word.letters) for word in words):
+        status, message = "wrong", f"hardly any speech is heard, {_instead(emissions, 0, None)}"
+    elif status != "right":
+        first, last = min(first, path.spans[at, 0]), max(last, path.spans[at, 1])
+        message = (
+            f"the audio departs from the transcript at {worst.text!r}, {worst.start_s:.2f} s, "
+            f"{_instead(emissions, first, last)}"
+        )
+    mistimed = () if status == "wrong" else _mistimed(emissions, path, claims, parts)
+    if mistimed:
+        status, message = "wrong", mistimed[0].message
+    return Verdict(status, message, gap, worst, mistimed, unchecked)
+
+
+@dataclass(frozen=True)
+class _Path:
+    loss: NDArray[np.float64]
+    """[frames]: nats below the free path."""
+    spans: NDArray[np.intp]
+    """[words, 2]: the first frame of each word, and the one after its last."""
+    spelled: NDArray[np.bool_]
+    """[words]"""
+
+
+def _align(emissions: Emissions, words: Sequence[Word]) -> _Path | None:
+    column_of = {letter: FIRST_LETTER + at for at, letter in enumerate(emissions.letters)}
+    heard = emissions.costs
+    # Writers and the model disagree on apostrophes and on where words divide, so both are blanks.
+    silent = [BLANK, SPACE, *(column_of[mark] for mark in "'-" if mark in column_of)]
+    blank = heard[:, silent].min(axis=1)
+    costs = np.column_stack([heard, heard[:, FIRST_LETTER:].min(axis=1), blank > 0])
+    costs[:, BLANK] = blank
+    any_letter, anything = heard.shape[1], heard.shape[1] + 1
+
+    tokens: list[int] = []
+    between, states = [BLANK], []
+    for word in words:
+        first = len(tokens)
+        if word.kind != "tag":
+            tokens += [column_of[letter] for letter in word.letters] or [any_letter]
+            between += [BLANK] * (len(tokens) - first)
+        if word.kind == "spelled":
+            states.append((2 * first + 1, 2 * len(tokens)))
+        else:
+            between[-1] = anything
+            states.append((2 * first + (word.kind != "tag"), 2 * len(tokens) + 1))
+    path = force(costs, tokens, between)
+    if path is None:
+        return None
+
+    columns = np.empty(2 * len(tokens) + 1, np.intp)
+    columns[::2], columns[1::2] = between, tokens
+    loss = costs[np.arange(len(path)), columns[path]] * STEP_NATS
+    spans = path.searchsorted(np.array(states))
+    spelled = np.array([word.kind == "spelled" for word in words])
+    for at in np.flatnonzero(~spelled):
+        # A wildcard is no licence for a whole sentence that the transcript lacks.
+        sounded = spans[at, 0] + np.flatnonzero(blank[slice(*spans[at])])
+        excess = sounded[2 * _WILDCARD_LETTERS * (len(words[at].text) + 1) :]
+        loss[excess] = blank[excess] * STEP_NATS
+        if len(sounded):
+            spans[at] = sounded[0], sounded[-1] + 1
+    return _Path(loss, spans, spelled)
+
+
+def _worst(path: _Path) -> tuple[float, int, int, int]:
+    """Return the gap, the frames that it spans, and the word most to blame."""
+    total = np.concatenate([[0], np.cumsum(path.loss)])
+    starts = np.arange(len(path.loss))
+    # Whole words count too, or a wrong one could spread its letters thinly over a pause.
+    windows = np.column_stack([starts, np.minimum(starts + _WORST_FRAMES, len(starts))])
+    windows = np.concatenate([path.spans[path.spelled], windows])
+    gaps = total[windows[:, 1]] - total[windows[:, 0]]
+    first, last = windows[gaps.argmax()]
+    centre = np.average(starts[first:last], weights=path.loss[first:last] + 1e-9)
+    distance = np.maximum(path.spans[:, 0] - centre, centre + 1 - path.spans[:, 1])
+    return float(gaps.max()), int(first), int(last), int(distance.argmin())
+
+
+def _seconds(span: NDArray[np.intp]) -> tuple[float, float]:
+    return round(int(span[0]) * FRAME_S, 2), round(int(span[1]) * FRAME_S, 2)
+
+
+def _instead(emissions: Emissions, first: int, last: int | None) -> str:
+    """Quote the whole words that the model hears in these frames."""
+    spaces = np.flatnonzero(emissions.costs[:, SPACE] == 0)
+    first = max(spaces[spaces <= first], default=0)
+    last = None if last is None else min(spaces[spaces >= last], default=None)
+    part = Emissions(emissions.letters, emissions.costs[first:last], emissions.level_db[first:last])
+    heard = transcribe(part)[:80]
+    return f"where the model hears {heard!r}" if heard else "where the model hears no word"
+
+
+def _mistimed(
+    emissions: Emissions, path: _Path, claims: Sequence[TimedWord], parts: Sequence[Sequence[Word]]
+) -> tuple[Mistimed, ...]:
+    """Hold each claim to its word's letters on the inside, and to its sound on the outside.
+
+    The model marks a letter at one instant, so a word's sound begins before its first mark and can
+    last well beyond its last.
+    """
+    if not claims:
+        return ()
+    loud = emissions.level_db > np.percentile(emissions.level_db, 95) - _SPEECH_RANGE_DB
+    edges = [0, *path.spans.ravel().tolist(), len(loud)]
+    found, after = [], 0
+    for claim, part in zip(claims, parts, strict=True):
+        first, after = after, after + len(part)
+        if all(word.kind == "tag" for word in part):
+            continue
+        # Where two wildcards meet is unknown, so each may lie anywhere in their run.
+        before, beyond = first, after
+        while before and not path.spelled[before - 1 : before + 1].any():
+            before -= 1
+        while beyond < len(path.spelled) and not path.spelled[beyond - 1 : beyond + 1].any():
+            beyond += 1
+        start, end = path.spans[before, 0], path.spans[beyond - 1, 1]
+        latest_start, earliest_end = (
+            start if before == first else end,
+            end if beyond == after else start,
+        )
+        earliest_start = start - _sounding(loud[edges[2 * before] : start][::-1])
+        latest_end = end + _sounding(loud[end : edges[2 * beyond + 1]])
+        sure = path.spelled[first:after].all() and path.loss[start:end].sum() < _MISHEARD_NATS
+        inside, outside = (INSIDE_S, OUTSIDE_S) if sure else (2 * INSIDE_S, 2 * OUTSIDE_S)
+        if not (
+            earliest_start * FRAME_S - outside <= claim.start_s <= latest_start * FRAME_S + inside
+            and earliest_end * FRAME_S - inside <= claim.end_s <= latest_end * FRAME_S + outside
+        ):
+            found.append(Mistimed(claim, TimedWord(claim.text, *_seconds(np.array([start, end])))))
+    return tuple(found)
+
+
+def _sounding(loud: NDArray[np.bool_]) -> int:
+    """Count the frames until the sound stops for longer than a consonant closes the mouth."""
+    count = 0
+    for frame in np.flatnonzero(loud[:_LONGEST_SOUND_FRAMES]):
+        if frame - count > _CLOSURE_FRAMES:
+            break
+        count = int(frame) + 1
+    return count
