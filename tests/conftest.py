@@ -35,6 +35,14 @@ def shared_folder(tmp_path_factory, worker_id):
     return base if worker_id == "master" else base.parent
 
 
+@pytest.fixture(scope="session", autouse=True)
+def audit_cache(shared_folder):
+    """Keep measurements out of the user's cache, and share them among the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EARMARK_CACHE_DIR", str(shared_folder / "cache"))
+        yield shared_folder / "cache"
+
+
 @pytest.fixture(scope="session")
 def builds_folder(shared_folder):
     """EARMARK_TEST_BUILDS names a folder that keeps the builds between runs, until you empty it."""

@@ -1,14 +1,16 @@
 """Checks, what they found, and the report that lists both."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from earmark_schemas.errors import InputError, printable
 
-Severity = Literal["error", "warning"]
+Severity = Literal["error", "warning", "note"]
+"""An error fails an audit. A warning fails it under --strict, which lists it as an error."""
 Status = Literal["passed", "failed", "skipped"]
 MAX_FINDINGS_A_CODE = 200
 MAX_REASONS = 3
@@ -16,10 +18,25 @@ MAX_REASONS = 3
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that a check found. Paths count from the dataset's root."""
+
     code: str
     severity: Severity
     path: str
     message: str
+    related: tuple[str, ...] = ()
+    """The other files that it is about."""
+    badness: float | None = None
+    """Orders the findings of one code: higher is worse."""
+    span_s: tuple[float, float] | None = None
+    """Where in the recording to listen."""
+    accepted: str | None = None
+    """A contract's reason for accepting it, which made it a note."""
+
+    def as_json(self) -> dict[str, Any]:
+        """Return the fields that have a value."""
+        fields = ((name, value) for name, value in vars(self).items() if value is not None)
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}
 
 
 @dataclass
@@ -28,9 +45,13 @@ class Check:
     severity: Severity = "error"
     examined: int = 0
     faults: int = 0
+    """Errors and warnings, also those past `limit`."""
     findings: list[Finding] = field(default_factory=list)
     skip_reason: str = "there was nothing to examine"
     gaps: list[str] = field(default_factory=list)
+    limit: int | None = MAX_FINDINGS_A_CODE
+    """How many findings of each severity are kept. The rest are counted."""
+    tally: Counter[Severity] = field(default_factory=Counter)
 
     def skip(self, reason: str) -> None:
         """Say why some or all of the check cannot run. It may still fail, but no longer pass."""
@@ -42,10 +63,31 @@ class Check:
         """Count one thing as examined, and record `message` unless it passes."""
         self.examined += 1
         if not passes:
-            self.faults += 1
-            if self.faults <= MAX_FINDINGS_A_CODE:
-                self.findings.append(Finding(self.code, self.severity, path, message))
+            self.add(Finding(self.code, self.severity, path, message))
         return bool(passes)
+
+    def add(self, finding: Finding) -> None:
+        """Record a finding as it is. Add the worst first, and count `examined` yourself."""
+        self.tally[finding.severity] += 1
+        if finding.severity != "note":
+            self.faults += 1
+        if self.limit is None or self.tally[finding.severity] <= self.limit:
+            self.findings.append(finding)
+
+    def accept(self, is_known: Callable[[Finding], bool], reason: str) -> None:
+        """Make notes of the findings that are known."""
+        for at, finding in enumerate(self.findings):
+            if not finding.accepted and is_known(finding):
+                self.findings[at] = replace(finding, severity="note", accepted=reason)
+                self.tally[finding.severity] -= 1
+                self.tally["note"] += 1
+                if finding.severity != "note":
+                    self.faults -= 1
+
+    @property
+    def unlisted(self) -> Counter[Severity]:
+        """How many findings were past the limit."""
+        return self.tally - Counter(finding.severity for finding in self.findings)
 
     @contextmanager
     def reading(self, path: str) -> Iterator[None]:
@@ -64,7 +106,7 @@ class Check:
 
     @property
     def status(self) -> Status:
-        if self.faults and self.severity == "error":
+        if self.tally["error"]:
             return "failed"
         return "passed" if self.examined and not self.gaps else "skipped"
 
@@ -72,10 +114,11 @@ class Check:
 class Report:
     """Checks are declared before they run, so one that never ran shows as skipped."""
 
-    def __init__(self, root: Path, *, strict: bool = False) -> None:
+    def __init__(self, root: Path, *, strict: bool = False, every_finding: bool = False) -> None:
         self.root = root
         self.subject = str(root)
         self.strict = strict
+        self._limit = None if every_finding else MAX_FINDINGS_A_CODE
         self.checks: dict[str, Check] = {}
         self.notes: list[str] = []
         self.not_applicable: dict[str, str] = {}
@@ -83,7 +126,11 @@ class Report:
 
     def declare(self, codes: Iterable[str], severity: Severity = "error") -> None:
         for code in codes:
-            self.checks.setdefault(code, Check(code, "error" if self.strict else severity))
+            self.checks.setdefault(code, Check(code, self.weigh(severity), limit=self._limit))
+
+    def weigh(self, severity: Severity) -> Severity:
+        """Return the severity that a finding gets in this report."""
+        return "error" if self.strict and severity == "warning" else severity
 
     def declared(self, code: str) -> Check:
         """Return a code's check, which is declared as an error if it is new."""
@@ -115,8 +162,8 @@ class Report:
         found = []
         for check in self.checks.values():
             found += check.findings
-            if unlisted := check.faults - len(check.findings):
-                found.append(Finding(check.code, check.severity, "", f"and {unlisted:,} more"))
+            for severity, count in check.unlisted.items():
+                found.append(Finding(check.code, severity, "", f"and {count:,} more"))
         return found
 
     def as_json(self) -> dict[str, Any]:
@@ -125,7 +172,7 @@ class Report:
             | ({"reason": check.skip_reason} if check.status == "skipped" else {})
             for check in self.checks.values()
         ]
-        findings = [asdict(finding) for finding in self.findings]
+        findings = [finding.as_json() for finding in self.findings]
         record = {"ok": self.ok, "complete": self.complete, "checks": checks, "findings": findings}
         return record | ({"not_applicable": self.not_applicable} if self.not_applicable else {})
 
