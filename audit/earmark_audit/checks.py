@@ -106,10 +106,10 @@ def check_disjoint(
     check: Check, path: str, what: str, members: Iterable[tuple[Hashable, str, str]]
 ) -> None:
     """Take (key, split, id) triples, and expect each key in one split."""
-    holders: dict[Hashable, dict[str, str]] = defaultdict(dict)
+    by_key: dict[Hashable, dict[str, str]] = defaultdict(dict)
     for key, split, name in members:
-        holders[key].setdefault(split, name)
-    for splits in holders.values():
+        by_key[key].setdefault(split, name)
+    for splits in by_key.values():
         places = first_few(f"{name} in {split}" for split, name in splits.items())
         check.expect(len(splits) == 1, path, f"the same {what} is in several splits: {places}")
 
@@ -187,7 +187,7 @@ def check_no_keys(check: Check, table: Records, keys: Collection[str]) -> None:
 
 
 def digests_in(value: object) -> set[str]:
-    """Return the SHA-256 digests that a value passes, under whatever keys."""
+    """Return the SHA-256 digests that a value holds, under whatever keys."""
     return {found[1] for text in strings(value) if (found := _DIGEST.fullmatch(text.lower()))}
 
 

@@ -12,6 +12,8 @@ from earmark_schemas.errors import did_you_mean
 from earmark_schemas.findings import Check
 
 _MAX_COLUMNS_COMPARED = 200
+_ROW_CODES = ("link.path", "split.label", "split.key", "split.content")
+"""They cannot pass on a table that was read only in part."""
 
 
 def _are_keys(value: object) -> bool:
@@ -43,6 +45,10 @@ def check_tables(contract: Contract, snapshot: Snapshot) -> dict[str, int]:
             check_paths(snapshot, _paths(table, terms, field))
         for field in terms.split_keys:
             _check_split(table, terms, field, snapshot)
+    for table in tables.values():
+        for code in _ROW_CODES if not table.whole else ():
+            if code in snapshot.report.checks:
+                table.offers(snapshot.report[code])
     counts = {name: len(table.rows) for name, table in tables.items()}
     for key in contract.count_keys:
         name, _, selection = key.partition(".")

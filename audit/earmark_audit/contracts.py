@@ -124,6 +124,7 @@ class Contract(Model):
 
 
 def read_contract(path: Path) -> Contract:
+    """Read a contract file, or name the line of its fault."""
     document = read_document(path)
     contract = document.validate(Contract)
     _check_names(contract, document)

@@ -24,6 +24,16 @@ class Decay:
 
 
 def measure_decay(pcm: NDArray[np.int16], rate_hz: int) -> Decay:
+    """Measure a response from its peak on.
+
+    T30 and EDT are the time for 60 dB at the slope of Schroeder's curve from -5 to -35 dB, and
+    from 0 to -10 dB (ISO 3382-1). C50 compares the first 50 ms with the rest, and DRR the 2.5 ms
+    on each side of the peak.
+
+    >>> pcm = (30_000 * 10 ** (-3 * np.arange(16_000) / 8_000)).astype(np.int16)
+    >>> round(measure_decay(pcm, 16_000).t30_s, 2)
+    0.5
+    """
     energy = pcm.astype(np.int64) ** 2
     peak = int(energy.argmax())
     if energy[peak] == 0:

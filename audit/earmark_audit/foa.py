@@ -23,7 +23,11 @@ _MAIN_LOBE = 2.0  # times a side lobe, at least
 
 
 def angles_deg(direction: Array) -> tuple[float, float]:
-    """Return azimuth, positive to the left, and elevation."""
+    """Return azimuth, positive to the left, and elevation.
+
+    >>> angles_deg(np.array([0.0, 1.0, 0.0]))
+    (90.0, 0.0)
+    """
     front, left, up = direction.tolist()
     azimuth, elevation = math.atan2(left, front), math.atan2(up, math.hypot(front, left))
     return math.degrees(azimuth), math.degrees(elevation)

@@ -82,6 +82,7 @@ class Report:
         """Codes for which this dataset holds nothing to examine, and why. They leave no gap."""
 
     def declare(self, codes: Iterable[str], severity: Severity = "error") -> None:
+        """List codes before their checks run. Under `strict`, a warning is an error."""
         for code in codes:
             self.checks.setdefault(code, Check(code, "error" if self.strict else severity))
 
@@ -120,6 +121,7 @@ class Report:
         return found
 
     def as_json(self) -> dict[str, Any]:
+        """Return the report as `--json` prints it, and as a release stores it."""
         checks = [
             {"code": check.code, "status": check.status, "examined": check.examined}
             | ({"reason": check.skip_reason} if check.status == "skipped" else {})
@@ -130,6 +132,7 @@ class Report:
         return record | ({"not_applicable": self.not_applicable} if self.not_applicable else {})
 
     def as_text(self) -> str:
+        """Return a line for each finding and each skipped check, then the verdict."""
         lines = [
             " ".join(filter(None, [f.severity, f.code, f.path and f"{f.path}:", f.message]))
             for f in self.findings

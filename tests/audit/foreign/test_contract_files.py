@@ -83,6 +83,12 @@ def test_an_open_quotation_mark_hides_no_row(tmp_path):
     assert re.search("split.key .*s9|schema.row train.tsv: line 2", report.as_text())
 
 
+def test_no_check_passes_on_part_of_a_table(folder):
+    (folder / TEST).write_text((folder / TEST).read_text() + "{")
+    passed = {code for code, own in audited(folder).checks.items() if own.status == "passed"}
+    assert not {code for code in passed if code.startswith(("link.", "split."))}
+
+
 def test_only_sealed_files_count(folder):
     write(folder.parent / "contract.yaml", CONTRACT)
     with pytest.raises(InputError, match="earmark seal"):

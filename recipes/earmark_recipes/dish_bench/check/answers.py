@@ -56,6 +56,7 @@ class KeywordMatch:
 
 
 def match_keyword(world: World, keyword: str) -> KeywordMatch:
+    """Find the humans' utterances, and the robots' playback, that start with a keyword."""
     humans: dict[str, tuple[int, ...]] = {}
     for name, human in world.humans.items():
         for at, utterance in enumerate(human.utterances):
@@ -86,6 +87,7 @@ def select(row: Input, world: World, guards: Guards) -> Selection:
 
 
 def is_right(gold: Answer, row: Input, world: World, source_ids: Sequence[str]) -> bool:
+    """Whether a gold answer is that of the sources which its query selects."""
     task, points = row.task_id, [world.positions[name] for name in source_ids]
     if task.endswith("ASR"):
         return gold == (world.transcript(source_ids[0]) if len(source_ids) == 1 else "")

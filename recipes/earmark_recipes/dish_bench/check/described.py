@@ -6,7 +6,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import get_args
 
 from earmark_audit import checks
 from earmark_audit.checker import check
@@ -26,10 +25,9 @@ from earmark_audit.tables import (
 from earmark_manifests.progress import track
 from earmark_recipes.dish_bench.check import tables
 from earmark_recipes.dish_bench.schema import layout
-from earmark_recipes.dish_bench.schema.rows import TaskId
+from earmark_recipes.dish_bench.schema.rows import TASKS
 from earmark_schemas.findings import Check
 
-TASKS: tuple[str, ...] = get_args(TaskId)
 KEYWORD_TASK = "KW_ASR"
 INDEX = "data/test-*.parquet"
 _ANSWER_KEYS = ("answer", "answers", "gold", "gold_answer")
@@ -124,7 +122,7 @@ def read_questions(snapshot: Snapshot) -> Questions:
 
 
 def _public(snapshot: Snapshot, name: str, extended: bool) -> Records:
-    """The description says what the extension's folder passes, but not under which names."""
+    """The description says what the extension's folder holds, but not under which names."""
     table = snapshot.read(layout.public(name, "test"))
     if not extended:
         return table
@@ -160,8 +158,7 @@ def _check_audio_owners(inputs: Records, index: Records, check: Check) -> None:
         views.rows.append(Record(row.path, row.line, {"view_id": view, "audio_paths": paths}))
         scenes.rows += (Record(row.path, row.line, {"audio": p, "scene_id": scene}) for p in paths)
     checks.check_agreement(check, views, "view_id", ["audio_paths"])
-    if scenes.offers(check, "scene_id"):
-        checks.check_agreement(check, scenes, "audio", ["scene_id"])
+    checks.check_agreement(check, scenes, "audio", ["scene_id"])
 
 
 def _check_groups(inputs: Records, index: Records, pairs: Records, snapshot: Snapshot) -> None:
@@ -175,7 +172,7 @@ def _check_groups(inputs: Records, index: Records, pairs: Records, snapshot: Sna
     for row in both.rows:
         if (group := row.text("query_group_id")) and (name := row.text("sample_id")):
             members[group].add(name)
-    if pairs.offers(snapshot.report["link.pair"]):
+    if pairs.whole:
         paired = {text for row in pairs.rows for text in strings(row.values)}
         for group, names in members.items():
             listed = len(names) == 1 or group in paired or names & paired

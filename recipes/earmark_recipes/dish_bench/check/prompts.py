@@ -45,6 +45,7 @@ def scene_lines(world: World) -> tuple[str, str]:
 
 
 def question_lines(row: Input) -> str:
+    """Return the lines that all views of a query share: frame, question and form of reply."""
     query = row.query
     values: dict[str, object] = {
         "count": query.source_count if row.task_id == "DOA" else query.human_source_count,
@@ -66,6 +67,7 @@ def question_lines(row: Input) -> str:
 
 
 def expected_prompt(row: Input, scene: tuple[str, str], question: str) -> str:
+    """Return a question's whole prompt."""
     slots = [
         wording.SLOT.format(
             number=number,

@@ -150,6 +150,8 @@ def _questions(
         fault = link_fault(row, worlds.get(row.scene_id), part)
         if report["link.question"].expect(not fault, path, f"{name}: {fault}"):
             yield row, prompt, indexed
+        else:
+            snapshot.unread.append(path)
 
 
 def _check_prompts(

@@ -8,7 +8,11 @@ _LETTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789")
 
 @lru_cache(maxsize=1 << 16)
 def plain(text: str) -> str:
-    """Return the words, each followed by a space. An apostrophe counts between letters only."""
+    """Return the words, each followed by a space. An apostrophe counts between letters only.
+
+    >>> plain("Don't 'stop', R2!")
+    "don't stop r2 "
+    """
     padded = f" {text.lower()} "
     kept = (
         letter if letter in _LETTERS or (letter == "'" and {before, after} <= _LETTERS) else " "
@@ -19,17 +23,32 @@ def plain(text: str) -> str:
 
 
 def word_count(text: str) -> int:
+    """Return the number of words."""
     return plain(text).count(" ")
 
 
 def begins(text: str, keyword: str) -> bool:
+    """Whether a text starts with a keyword, in whole words.
+
+    >>> begins("Hey, robot.", "hey robot"), begins("Heyday", "hey")
+    (True, False)
+    """
     return bool(plain(keyword)) and plain(text).startswith(plain(keyword))
 
 
 def contains(text: str, part: str) -> bool:
+    """Whether a text has a phrase anywhere, in whole words.
+
+    >>> contains("The old man.", "OLD MAN"), contains("A bold man.", "old man")
+    (True, False)
+    """
     return bool(plain(part)) and f" {plain(part)}" in f" {plain(text)}"
 
 
 def is_scorable(text: str) -> bool:
-    """Whether every letter and digit survives the scorer's tokeniser."""
+    """Whether every letter and digit survives the scorer's tokeniser.
+
+    >>> is_scorable("cafe"), is_scorable("caf\xe9")
+    (True, False)
+    """
     return bool(plain(text)) and all(c.isascii() or not c.isalnum() for c in text)

@@ -46,18 +46,22 @@ REPLACED = (
 
 
 def public(table: str, split: str, part: str = BASE) -> str:
+    """Return the path of a table that a system may read."""
     return f"{part}public/{split}/{table}.jsonl"
 
 
 def private(table: str, split: str, part: str = BASE) -> str:
+    """Return the path of a table of answers or sources."""
     return f"{part}private/{split}/{table}.jsonl"
 
 
 def index(split: str, part: str = BASE) -> str:
+    """Return the path of a part's Parquet index."""
     return f"{part}data/{split}-00000-of-00001.parquet"
 
 
 def audio(split: str, recording_id: str) -> str:
+    """Return the path of a recording."""
     return f"{ROOTS['audio']}/{split}/{recording_id}.wav"
 
 
@@ -67,6 +71,7 @@ def head(split: str, recording_id: str) -> str:
 
 
 def room_assets(room_id: str) -> dict[str, str]:
+    """Return the paths of a room's three files."""
     folder = f"{ROOTS['scenes']}/{room_id}"
     return {
         "mesh": f"{folder}/mesh.obj",

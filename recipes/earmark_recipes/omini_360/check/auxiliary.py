@@ -55,7 +55,11 @@ def check_questions(snapshot: Snapshot) -> None:
 
 
 def winner(query: str, events: list[tuple[float, float]]) -> int | None:
-    """Take two (onset, duration) pairs. Return None where a listener could not tell."""
+    """Take two (onset, duration) pairs. Return None where a listener could not tell.
+
+    >>> winner("first", [(4.0, 2.0), (0.5, 1.0)]), winner("first", [(0.0, 2.0), (1.0, 2.0)])
+    (1, None)
+    """
     (onset_0, length_0), (onset_1, length_1) = events
     lead_s = {
         "first": onset_1 - onset_0,
@@ -117,11 +121,11 @@ def check_mixtures(snapshot: Snapshot) -> None:
 
     @lru_cache(maxsize=4)  # twins follow each other
     def dry(path: str) -> Audio | None:
-        file = files.find(path)
-        return read_audio(file) if file else None
+        if file := files.find(path):
+            return read_audio(file)
+        report["signal.identity"].skip(f"{path} is absent" if files.at_hand else NEEDS_SOURCES)
+        return None
 
-    if not files.at_hand:
-        report["signal.identity"].skip(NEEDS_SOURCES)
     # The four questions on a waveform make the same claims, unless one has been altered.
     claims = {(row.audio_path, row.events, row.candidates): row for _, row in contents.auxiliary}
     for row in claims.values():

@@ -31,6 +31,7 @@ def check_trajectories(snapshot: Snapshot) -> None:
 
 
 def check_policy(contents: Contents, report: Report) -> None:
+    """Check each label against its boxes, and replay each trajectory."""
     for file, episode in contents.episodes:
         if episode.label.target_index is not None:
             message = f"{episode.id}: its intervals, target's box and centres do not agree"

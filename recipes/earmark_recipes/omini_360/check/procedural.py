@@ -129,6 +129,7 @@ def _heard_target(episode: Episode, events: list[tuple[float, float]]) -> int | 
 
 
 def read_picture(file: Path) -> Pixels:
+    """Return a PNG as (height, width, 3) bytes."""
     try:
         with Image.open(file, formats=["PNG"]) as image:
             if image.width * image.height > _MAX_PIXELS:

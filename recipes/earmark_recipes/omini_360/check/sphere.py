@@ -14,16 +14,26 @@ _EPSILON_DEG = 1e-9
 
 
 def angles(pose: CameraPose) -> Angles:
+    """Return yaw and pitch."""
     return pose.yaw, pose.pitch
 
 
 def read_action(block: str) -> tuple[str, Angles] | None:
+    """Return the verb and the angles of an answer block, or None.
+
+    >>> read_action("<answer>rotate(-30,5)</answer>")
+    ('rotate', (-30, 5))
+    """
     found = _ACTION.fullmatch(block)
     return (found[1], (int(found[2]), int(found[3]))) if found else None
 
 
 def moved(pose: Angles, block: str) -> Angles | None:
-    """Return the pose after a rotation, or None if the block is not one."""
+    """Return the pose after a rotation, or None if the block is not one.
+
+    >>> moved((350, 80), "<answer>rotate(20,30)</answer>")
+    (10, 90)
+    """
     match read_action(block):
         case ("rotate", (right, up)):
             return (pose[0] + right) % 360, sorted((-90, pose[1] + up, 90))[1]
@@ -31,18 +41,30 @@ def moved(pose: Angles, block: str) -> Angles | None:
 
 
 def unrolled(left: float, right: float) -> tuple[float, float]:
-    return left, right + 360 * (right < left)
+    """Return a yaw interval with its right edge past 360 where it crosses the seam.
+
+    >>> unrolled(350, 10)
+    (350, 370)
+    """
+    return left, right + 360 if right < left else right
 
 
 def middle(label: Label) -> tuple[float, float]:
+    """Return the yaw and pitch of a target's middle."""
     return sum(unrolled(*label.yaw)) / 2 % 360, sum(label.pitch) / 2
 
 
 def apart_deg(first: float, second: float) -> float:
+    """Return the smaller angle between two yaws, in degrees.
+
+    >>> apart_deg(350, 10)
+    20.0
+    """
     return abs(math.remainder(first - second, 360))
 
 
 def succeeds(pose: Angles, label: Label) -> bool:
+    """Whether a pose is on the target, once that is widened to 60 by 40 degrees."""
     left, right = _at_least(*unrolled(*label.yaw), 60)
     low, high = _at_least(*label.pitch, 40)
     across = any(left <= pose[0] + turn <= right for turn in (-360, 0, 360, 720))
@@ -55,6 +77,11 @@ def _at_least(low: float, high: float, span: float) -> tuple[float, float]:
 
 
 def direction(yaw_deg: float, pitch_deg: float) -> Vector:
+    """Return the unit vector of a pose.
+
+    >>> direction(0, 0)
+    (0.0, 0.0, 1.0)
+    """
     yaw, pitch = math.radians(yaw_deg), math.radians(pitch_deg)
     return math.sin(yaw) * math.cos(pitch), math.sin(pitch), math.cos(yaw) * math.cos(pitch)
 
@@ -68,11 +95,16 @@ def off_axis_deg(pose: Angles, label: Label) -> float:
 
 
 def box_angles(box: Sequence[float]) -> tuple[float, float, float, float]:
-    """Return the left, right, lowest and highest angle of a box on 2048 by 512 pixels."""
+    """Return the left, right, lowest and highest angle of a box on 2048 by 512 pixels.
+
+    >>> box_angles((1024, 128, 1536, 256))
+    (0.0, 90.0, 0.0, 45.0)
+    """
     x1, y1, x2, y2 = box
     left, right = ((x - 1024) / 2048 * 360 % 360 for x in (x1, x2))
     return left, right, (256 - y2) / 512 * 180, (256 - y1) / 512 * 180
 
 
 def same_angles(first: Sequence[float], second: Sequence[float]) -> bool:
+    """Whether two lists of angles agree, whole turns aside."""
     return all(apart_deg(a, b) < 1e-6 for a, b in zip(first, second, strict=True))
