@@ -6,7 +6,7 @@ import pytest
 
 import earmark
 from tests.audit.foreign.snapshots import AUX, POLICY, SOUND, TRAJECTORIES
-from tests.audit.foreign.writing import edit, remove, resound, update
+from tests.audit.foreign.writing import drop, edit, remove, resound, update
 from tests.support import codes, edit_json
 
 RECORDINGS, VIEWS = "public/test/recordings.jsonl", "public/test/views.jsonl"
@@ -45,6 +45,7 @@ STEPS = {
     "prompts": ("dish-base", "link.copy", each("public/test/prompts.jsonl", 18, rendered="No.")),
     "pairs": ("dish-base", "link.pair", each("public/test/pairs.jsonl", 6, members=[])),
     "scripts": ("dsb-ifeval", "link.script", each("data/scripts.jsonl", 3, key="other")),
+    "levels": ("dsb-ifeval", "link.level", [drop("data/manifest.jsonl", 1)] * 3),
     "case ids": ("dsb-ifeval", "schema.row", without("data/cases.jsonl", 18, "test_case_id")),
     "lost audio": ("rir-bench-hard", "link.path", list(map(remove, RESPONSES))),
     "second channels": (

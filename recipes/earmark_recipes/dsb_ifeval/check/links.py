@@ -79,7 +79,7 @@ def check_levels(snapshot: Snapshot) -> None:
         if all(row.text("level") == "L4b" for row in rows):
             continue  # a variant, with its own ending
         sizes = ", ".join(f"{len(own)} at {level}" for level, own in actions.items())
-        even = len({len(own) for own in actions.values()}) == 1
+        even = all(actions.values()) and len({len(own) for own in actions.values()}) == 1
         if rows[0].expect(snapshot.report["link.level"], even, f"its audio has cases {sizes}"):
             same = len({tuple(own) for own in actions.values()}) == 1
             listed = ", ".join(f"{own[0]} at {level}" for level, own in actions.items())
