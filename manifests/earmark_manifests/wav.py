@@ -1,8 +1,7 @@
 """Audio files: a deterministic PCM 16 writer, and a reader for whatever users have."""
 
+import os
 import wave
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
+from earmark_manifests import audio_headers as headers
 from earmark_manifests.files import replacing
 from earmark_schemas.errors import GateError, InputError
 
@@ -18,6 +18,7 @@ Pcm = NDArray[np.int16]
 FULL_SCALE = 32768
 PEAK = 0.9
 MAX_SAMPLES = 1 << 27  # over all channels: 46 minutes of mono at 48 kHz
+_BLOCK_FRAMES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -68,35 +69,56 @@ def write_wav(path: Path, pcm: Pcm, rate_hz: int) -> None:
 
 
 def read_audio(path: Path) -> Audio:
-    """Read any format that libsndfile knows, at the file's own rate."""
-    with _opened(path) as file:
-        audio = Audio(file.read(always_2d=True), file.samplerate, file.subtype)
-    if not np.isfinite(audio.samples).all():
+    """Read any format that libsndfile knows, at the file's own rate. A cut file is refused."""
+    samples, rate_hz, subtype = _read(path, "float64")
+    if not np.isfinite(samples).all():
         raise InputError("holds samples that are not finite; export it again", path)
-    return audio
+    return Audio(samples, rate_hz, subtype)
 
 
 def read_pcm(path: Path, rate_hz: int, channels: int) -> Pcm:
     """Read a released file as (frames, channels), and refuse any other format."""
-    with _opened(path) as file:
-        wanted, got = (channels, rate_hz, "PCM_16"), (file.channels, file.samplerate, file.subtype)
-        if got != wanted:
-            form = "{} channel(s) at {} Hz in {}"
-            raise InputError(f"expected {form.format(*wanted)}, got {form.format(*got)}", path)
-        return np.asarray(file.read(dtype="int16", always_2d=True))
+    pcm, *form = _read(path, "int16")
+    wanted, got = (channels, rate_hz, "PCM_16"), (pcm.shape[1], *form)
+    if got != wanted:
+        wording = "{} channel(s) at {} Hz in {}"
+        raise InputError(f"expected {wording.format(*wanted)}, got {wording.format(*got)}", path)
+    return pcm
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
+def _read(path: Path, dtype: str) -> tuple[NDArray[Any], int, str]:
     if not path.is_file():
         raise InputError("no such audio file", path)
     try:
-        with soundfile.SoundFile(path) as file:
-            if file.frames * file.channels > MAX_SAMPLES:
-                raise InputError(f"holds more than {MAX_SAMPLES:,} samples; cut it shorter", path)
-            yield file
+        with path.open("rb") as raw:
+            size, head = raw.seek(0, os.SEEK_END), headers.skip_tag(raw)
+            fault = headers.cut_off(raw, head, size) if size else f"is empty; {headers.AGAIN}"
+        if fault:
+            raise InputError(fault, path)
+        with headers.Stream(path) as file:
+            return _samples(file, head, dtype, path), file.samplerate, file.subtype
+    except OSError as error:
+        raise InputError(f"is not readable audio ({error.strerror})", path) from error
     except soundfile.LibsndfileError as error:
-        raise InputError(
-            f"is not readable audio ({error.error_string.rstrip('.')}); save it as WAV or FLAC",
-            path,
-        ) from error
+        cause = headers.other_codec(head) or error.error_string.rstrip(".")
+        reason = f"is not readable audio ({cause}); save it as WAV or FLAC"
+        raise InputError(reason, path) from error
+
+
+def _samples(file: headers.Stream, head: bytes, dtype: str, path: Path) -> NDArray[Any]:
+    limit, stated = MAX_SAMPLES // file.channels, file.frames
+    too_long = InputError(f"holds more than {MAX_SAMPLES:,} samples; cut it shorter", path)
+    if stated == headers.UNKNOWN_FRAMES:
+        blocks = [file.read(_BLOCK_FRAMES, dtype, always_2d=True)]
+        while len(blocks[-1]) == _BLOCK_FRAMES and (len(blocks) - 1) * _BLOCK_FRAMES <= limit:
+            blocks.append(file.read(_BLOCK_FRAMES, dtype, always_2d=True))
+        if sum(map(len, blocks)) > limit:
+            raise too_long
+        return np.concatenate(blocks)
+    if stated > limit:
+        raise too_long
+    samples: NDArray[Any] = file.read(stated, dtype, always_2d=True)
+    if len(samples) < stated and (file.format != "MP3" or headers.mp3_states_length(head)):
+        held = f"holds {len(samples):,} samples where its header states {stated:,}"
+        raise InputError(f"{held}; it was cut off: {headers.AGAIN}", path)
+    return samples

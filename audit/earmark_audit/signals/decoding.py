@@ -15,7 +15,8 @@ import soundfile
 from numpy.typing import NDArray
 
 from earmark_audit.clips import Source
-from earmark_audit.signals import headers
+from earmark_manifests import audio_headers as headers
+from earmark_manifests.audio_headers import AGAIN
 from earmark_schemas.errors import InputError
 
 Samples = NDArray[np.float32]
@@ -23,10 +24,8 @@ BLOCK_SAMPLES = 1 << 19
 """Of all channels together, so that memory does not grow with their number."""
 MAX_RATE_HZ = 10_000_000
 _MAX_AMPLITUDE = 1e12  # float files may hold integer values; past this, squares overflow
-_UNKNOWN_FRAMES = 2**63 - 1
 _SYSTEM_ERROR = 2  # libsndfile's SF_ERR_SYSTEM
 _CELLS_A_BATCH = 8
-_AGAIN = "download or export it again"
 
 
 class AudioError(InputError):
@@ -121,7 +120,7 @@ def open_bytes(root: Path, source: Source, cells: Cells | None = None) -> Iterat
                 yield file
                 return
             if sum(source.byte_range) > status.st_size:
-                raise UnreadableAudioError(f"lies past the end of its archive; {_AGAIN}")
+                raise UnreadableAudioError(f"lies past the end of its archive; {AGAIN}")
             window: Any = _Window(file, *source.byte_range)
             try:
                 yield window
@@ -164,36 +163,29 @@ class _Quiet(AbstractContextManager[None]):
 _QUIET = _Quiet()
 
 
-class _Stream(soundfile.SoundFile):  # type: ignore[misc]
-    def seekable(self) -> bool:
-        # Else soundfile seeks after each read, which is slow, puts clicks into MP3, and fails
-        # at the end of a FLAC file of unknown length.
-        return False
-
-
 class Audio(AbstractContextManager["Audio"]):
     """An open recording. `container` and `encoding` are libsndfile's names, as FLAC and PCM_16."""
 
     def __init__(self, file: BinaryIO, name: str) -> None:
         size = file.seek(0, os.SEEK_END)
         if not size:
-            raise AudioError(f"is empty; {_AGAIN}")
+            raise AudioError(f"is empty; {AGAIN}")
         head = headers.skip_tag(file)
         self._named_mp3 = name.lower().endswith(".mp3")
         mpeg = self._named_mp3 or headers.is_mp3(head) or head[20:22] == b"\x55\0"
         self._quiet = _QUIET if mpeg else nullcontext()
-        self._cut = _cut_off(file, head, size)
+        self._cut = headers.cut_off(file, head, size)
         self._sound = self._open(file, head, PurePosixPath(name).suffix.lower())
         self.rate_hz: int = self._sound.samplerate
         self.channels: int = self._sound.channels
         self.container: str = self._sound.format
         self.encoding: str = self._sound.subtype
         guessed = self.container == "MP3" and not headers.mp3_states_length(head)
-        known = self._sound.frames != _UNKNOWN_FRAMES and not guessed
+        known = self._sound.frames != headers.UNKNOWN_FRAMES and not guessed
         self.stated_frames: int | None = self._sound.frames if known else None
         self._at = 0
 
-    def _open(self, file: BinaryIO, head: bytes, suffix: str) -> _Stream:
+    def _open(self, file: BinaryIO, head: bytes, suffix: str) -> headers.Stream:
         file.seek(0)
         handle: Any = file
         if isinstance(file, io.FileIO):
@@ -202,7 +194,7 @@ class Audio(AbstractContextManager["Audio"]):
             handle = os.fsencode(file.name) if self._named_mp3 else os.dup(file.fileno())
         try:
             with self._quiet:
-                sound = _Stream(handle)
+                sound = headers.Stream(handle)
         except soundfile.LibsndfileError as error:
             codec = headers.other_codec(head)
             if not codec and suffix in (".raw", ".pcm"):
@@ -212,11 +204,11 @@ class Audio(AbstractContextManager["Audio"]):
                     f"is {codec}, which libsndfile cannot decode; convert it to FLAC to check it"
                 ) from error
             unknown = "is not audio, or its header is damaged"
-            reason = headers.not_audio(head) or self._cut or f"{unknown}; {_AGAIN}"
+            reason = headers.not_audio(head) or self._cut or f"{unknown}; {AGAIN}"
             raise AudioError(reason) from error
         if sound.samplerate > MAX_RATE_HZ:
             sound.close()
-            raise AudioError(f"states a rate of {sound.samplerate:,} Hz; {_AGAIN}")
+            raise AudioError(f"states a rate of {sound.samplerate:,} Hz; {AGAIN}")
         return sound
 
     def __exit__(self, *_: object) -> None:
@@ -234,7 +226,7 @@ class Audio(AbstractContextManager["Audio"]):
             stated = self.stated_frames
             of = f" within the {stated / self.rate_hz:,.2f} s that it states" if stated else ""
             cause = error.error_string.removeprefix("Error : ").rstrip(".")
-            raise AudioError(f"is cut off or damaged{of} ({cause}); {_AGAIN}") from error
+            raise AudioError(f"is cut off or damaged{of} ({cause}); {AGAIN}") from error
         if self.encoding in ("FLOAT", "DOUBLE") and not (np.abs(block) < _MAX_AMPLITUDE).all():
             first = int(np.argmin(np.abs(block) < _MAX_AMPLITUDE))
             value, at_s = block.flat[first], (self._at + first // self.channels) / self.rate_hz
@@ -256,10 +248,10 @@ class Audio(AbstractContextManager["Audio"]):
         if self._at + slack < (self.stated_frames or 0):
             raise AudioError(
                 f"holds {self._at:,} samples where its header states {self.stated_frames:,}; "
-                f"it was cut off: {_AGAIN}"
+                f"it was cut off: {AGAIN}"
             )
         if not self._at:
-            raise AudioError(f"has no samples, or a header that was never finished; {_AGAIN}")
+            raise AudioError(f"has no samples, or a header that was never finished; {AGAIN}")
 
     def span(self, start: int, stop: int | None) -> Samples:
         """Return the frames from `start` to `stop`, or those of them that there are."""
@@ -277,21 +269,6 @@ class Audio(AbstractContextManager["Audio"]):
             if not len(parts[-1]):
                 break
         return np.concatenate(parts)
-
-
-def _cut_off(file: BinaryIO, head: bytes, size: int) -> str | None:
-    """Say how a file falls short of its header, for the formats where libsndfile does not."""
-    if head.startswith(b"OggS") and headers.ogg_is_cut(file, size):
-        return f"ends before the last page of its Ogg stream; it was cut off: {_AGAIN}"
-    if chunk := headers.data_chunk(file, head, size):
-        stated, held = chunk[1], max(size - chunk[0], 0)
-        # Some writers count the byte that pads an odd chunk, and leave it out.
-        if stated > held + held % 2 and not headers.is_placeholder(stated):
-            return (
-                f"holds {held:,} bytes of samples where its header states {stated:,}; "
-                f"it was cut off, or the header is wrong: {_AGAIN}"
-            )
-    return None
 
 
 @contextmanager

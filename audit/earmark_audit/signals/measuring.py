@@ -27,7 +27,7 @@ from numpy.typing import NDArray
 
 from earmark_audit.clips import Source
 from earmark_audit.duplicates import fingerprint
-from earmark_audit.signals import decoding, headers, meter
+from earmark_audit.signals import decoding, meter
 from earmark_audit.signals.decoding import (
     Audio,
     AudioError,
@@ -38,6 +38,7 @@ from earmark_audit.signals.decoding import (
 )
 from earmark_audit.signals.meter import Measurement, Meter
 from earmark_audit.signals.store import Store, cache_folder
+from earmark_manifests import audio_headers
 from earmark_manifests.hashing import CHUNK_BYTES, digest_bytes
 from earmark_manifests.progress import track
 
@@ -95,7 +96,7 @@ def measure_shard(
 @cache
 def version() -> str:
     """Return a digest of the code that decides a measurement."""
-    files = [module.__file__ for module in (headers, decoding, meter, fingerprint)]
+    files = [module.__file__ for module in (audio_headers, decoding, meter, fingerprint)]
     code = b"".join(Path(str(file)).read_bytes() for file in [*files, __file__])
     return digest_bytes(code + soundfile.__libsndfile_version__.encode())[:16]
 

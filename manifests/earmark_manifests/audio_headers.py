@@ -7,7 +7,12 @@ and gives one message for everything that it cannot open.
 import struct
 from typing import BinaryIO
 
+import soundfile
+
 HEAD_BYTES = 512
+UNKNOWN_FRAMES = 2**63 - 1
+"""The length that libsndfile gives a file whose header states none."""
+AGAIN = "download or export it again"
 # Audio that libsndfile cannot decode: the offset and bytes of its signature, and its name.
 _OTHER_CODECS = (
     (4, b"ftyp", "MP4 (m4a, usually AAC)"),
@@ -30,6 +35,15 @@ _ROUNDING_BYTES = 64  # SoX rounds its placeholder down to whole frames
 _MAX_CHUNKS = 1000
 _MAX_OGG_PAGE_BYTES = 65_307
 _W64_DATA = b"data\xf3\xac\xd3\x11"
+
+
+class Stream(soundfile.SoundFile):  # type: ignore[misc]
+    """A file that is read from front to back, by a stated number of frames at a time."""
+
+    def seekable(self) -> bool:
+        # Else soundfile seeks after each read, which is slow, puts clicks into MP3, and fails
+        # at the end of a FLAC file of unknown length.
+        return False
 
 
 def skip_tag(file: BinaryIO) -> bytes:
@@ -142,3 +156,18 @@ def ogg_is_cut(file: BinaryIO, size: int) -> bool:
             if body + sum(tail[at + 27 : body]) <= len(tail):
                 return not tail[at + 5] & 0x04
     return True
+
+
+def cut_off(file: BinaryIO, head: bytes, size: int) -> str | None:
+    """Say how a file falls short of its header, for the formats where libsndfile does not."""
+    if head.startswith(b"OggS") and ogg_is_cut(file, size):
+        return f"ends before the last page of its Ogg stream; it was cut off: {AGAIN}"
+    if chunk := data_chunk(file, head, size):
+        stated, held = chunk[1], max(size - chunk[0], 0)
+        # Some writers count the byte that pads an odd chunk, and leave it out.
+        if stated > held + held % 2 and not is_placeholder(stated):
+            return (
+                f"holds {held:,} bytes of samples where its header states {stated:,}; "
+                f"it was cut off, or the header is wrong: {AGAIN}"
+            )
+    return None
