@@ -28,6 +28,7 @@ _STEADY = 1.12  # a bin that stays within half a decibel holds a tone
 _CHUNK, _MARGIN, _BATCH = 1200, _REACH + 3, 128  # frames
 # High bins count as slightly later, so the simultaneous peaks of a click have a stable order.
 _TICKS_A_BIN = 0.08
+_MAX_ENERGY = 1e25
 
 
 class Fingerprinter:
@@ -75,7 +76,7 @@ class Fingerprinter:
         frames = self._frame + np.arange(count + 2 * _MARGIN)
         centres = np.rint(frames * (HOP_S * self._rate_hz)).astype(np.int64)
         starts = centres - self._size // 2 - self._first
-        power = _spectrogram(mono(held[: starts[-1] + self._size]), starts, self._size)
+        power = _spectrogram(mixdown(held[: starts[-1] + self._size]), starts, self._size)
         frame, column = _refine(power, *_strongest(power))
         bins = np.rint(column + _BINS[0])
         ticks = np.rint((frame + self._frame) * (HOP_S / TICK_S) + bins * _TICKS_A_BIN)
@@ -100,23 +101,23 @@ def excerpt(peaks: Peaks, start_s: float, end_s: float) -> Peaks:
     return peaks[peaks.searchsorted(first) : peaks.searchsorted(last)] - first
 
 
-def mono(samples: Samples) -> Samples:
-    """The sum of the channels, or the loudest one where they cancel. Its peak is 1, or it is zero.
+def mixdown(samples: Samples) -> Samples:
+    """The mean of the channels, or the loudest one where they cancel. NaN counts as silence.
 
-    >>> mono(np.array([[0.5, -0.5], [-0.25, 0.25]], np.float32))
-    array([ 1. , -0.5], dtype=float32)
+    >>> mixdown(np.array([[0.5, -0.5], [-0.25, 0.25]], np.float32))
+    array([ 0.5 , -0.25], dtype=float32)
     """
-    peak = max(samples.max(initial=0), -samples.min(initial=0))
-    if not np.isfinite(peak):
-        return mono(np.nan_to_num(samples, posinf=0, neginf=0))
-    scaled: Samples = samples / (peak or 1)
-    if samples.shape[1] == 1:
-        return scaled[:, 0]
-    channels = np.ascontiguousarray(scaled.T)
-    total = channels.sum(axis=0)
+    channels = np.ascontiguousarray(samples.T)
     energies = np.einsum("ct,ct->c", channels, channels)
-    cancelled = np.einsum("t,t", total, total) < 0.1 * energies.max()
-    return mono((channels[energies.argmax()] if cancelled else total)[:, None])
+    if not energies.max() < _MAX_ENERGY:
+        # Float files may hold integers' values, or anything: keep every later square finite.
+        channels = np.nan_to_num(channels, posinf=0, neginf=0).clip(-(2.0**31), 2.0**31)
+        energies = np.einsum("ct,ct->c", channels, channels)
+    loudest: Samples = channels[energies.argmax()]
+    if len(channels) == 1:
+        return loudest
+    total: Samples = channels.sum(axis=0)
+    return loudest if np.einsum("t,t", total, total) < 0.1 * energies.max() else total / len(channels)
 
 
 def hann(size: int) -> Samples:
@@ -147,7 +148,7 @@ def _strongest(power: Samples) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     for step in (1, 1, width, width):
         around = np.maximum(np.maximum(around[: -2 * step], around[2 * step :]), around[step:-step])
     skipped = 2 * width + 2
-    cells = np.flatnonzero((flat[skipped:-skipped] == around) & (around > 1e-12)) + skipped
+    cells = np.flatnonzero((flat[skipped:-skipped] == around) & (around > 1e-18)) + skipped
     frame, column = np.divmod(cells, width)
     level = flat[cells]
 
@@ -174,7 +175,7 @@ def _refine(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Move each peak to the top of a fitted paraboloid, so that it does not depend on the grid."""
     steps = np.arange(-1, 2)
-    z = np.log(power[frame + steps[:, None, None], column + steps[:, None]] + 1e-20)
+    z = np.log(power[frame + steps[:, None, None], column + steps[:, None]] + 1e-30)
     slope_t, slope_f = (z[2, 1] - z[0, 1]) / 2, (z[1, 2] - z[1, 0]) / 2
     bend_t = 2 * z[1, 1] - z[2, 1] - z[0, 1] + 1e-3
     bend_f = 2 * z[1, 1] - z[1, 2] - z[1, 0] + 1e-3
