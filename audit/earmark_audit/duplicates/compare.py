@@ -7,6 +7,7 @@ and cells of a steady tone have no weight: they speak neither for a match nor ag
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -24,7 +25,7 @@ VERSION = 1
 _FRAME_S, _HOP_S = 0.04, 0.02
 _BINS = np.arange(4, 145)  # 100 to 3,600 Hz
 _FLOOR = 0.04  # of the mean power: 6 dB above noise at 20 dB SNR
-_STEADY, _PERIOD = 1.6, 5  # within 2 dB after 100 and 200 ms: whole periods of any mains hum
+_STEADY, _PERIOD, _REACH = 0.45, 5, 20  # 5 frames are whole periods of any mains hum
 _MAX_LAG_S, _LAGS = 0.008, 4096
 _MARGIN, _MAX_FRAMES = 25, 1000  # read around a candidate, and at once
 _ENDED = 10  # the cells' worth of disagreement that ends a match
@@ -85,7 +86,7 @@ def compare(a: Sound, b: Sound, candidate: Candidate, limits: DuplicateLimits) -
         else:
             break
 
-    start_s = max(0, -pair.offset_s, (first + start - 0.5) * _HOP_S)
+    start_s = max(0.0, -pair.offset_s, (first + start - 0.5) * _HOP_S)
     end_s = min(a.duration_s, b.duration_s - pair.offset_s, (first + end - 0.5) * _HOP_S)
     cross, weight = scores[:, start:end].sum(axis=1)
     shares = (
@@ -145,8 +146,9 @@ class _Aligned:
         # The quieter sound sets the floor: the other may hold something loud and unrelated.
         level = float(min(power_x.mean(), power_y.mean()))
         self._floor = max(self._floor, _FLOOR * level, 1e-30)
-        counts = (power > self._floor) & ~_steady(power)
-        weights = np.where(counts, 1 / (power + self._floor), 0)
+        weights = 1 / (power + self._floor)
+        whitening = np.sqrt(weights)
+        weights[(power <= self._floor) | _steady(x * whitening, y * whitening)] = 0
         cells = np.stack([(x.conj() * y).real * weights, power * weights])
         return np.asarray(cells.sum(axis=2), np.float64)
 
@@ -181,15 +183,17 @@ class _Piece:
         return spectra
 
 
-def _steady(power: Samples) -> NDArray[np.bool_]:
-    """The cells of each three, 100 ms apart in one bin, that have nearly the same power."""
-    parts = [slice(0, -2 * _PERIOD), slice(_PERIOD, -_PERIOD), slice(2 * _PERIOD, None)]
-    three = np.stack([power[part] for part in parts])
-    flat = three.max(axis=0) < _STEADY * three.min(axis=0)
-    steady = np.zeros(power.shape, np.bool_)
-    for part in parts:
-        steady[part] |= flat
-    return steady
+def _steady(x: Spectra, y: Spectra) -> NDArray[np.bool_]:
+    """The cells whose bin, around that time, matches 100 ms later too: any offset would fit."""
+    later = np.zeros_like(x)
+    later[:-_PERIOD] = x[:-_PERIOD].conj() * y[_PERIOD:]
+    return np.asarray(np.abs(_local(later)) > _STEADY * _local(np.abs(x * y)))
+
+
+def _local(cells: NDArray[Any]) -> NDArray[Any]:
+    """The sum of each cell and those within `_REACH` frames."""
+    total = np.pad(cells, ((_REACH + 1, _REACH), (0, 0))).cumsum(axis=0)
+    return np.asarray(total[2 * _REACH + 1 :] - total[: len(cells)])
 
 
 def _best_stretch(gains: NDArray[np.float64]) -> tuple[int, int]:
@@ -208,10 +212,8 @@ def _share(sound: Sound, start_s: float, end_s: float) -> float:
     plain = (end_s - start_s) / sound.duration_s
     if plain > 0.99 or sound.duration_s > _MAX_SHORT_S:
         return plain
-    samples, rate_hz = sound.read(sound.start_s, sound.start_s + sound.duration_s)
-    size = max(1, round(_HOP_S / 2 * rate_hz))
-    frames = np.pad(mixdown(samples), (0, -len(samples) % size)).reshape(-1, size)
-    power = np.einsum("ft,ft->f", frames, frames)
-    times_s = (np.flatnonzero(power > _FLOOR * power.mean()) + 0.5) * size / rate_hz
-    inside = (times_s > start_s - _HOP_S / 2) & (times_s < end_s + _HOP_S / 2)
+    power = np.abs(_Piece(sound, 0, round(sound.duration_s / _HOP_S) + 1, 0).spectra(0)) ** 2
+    power = power.sum(axis=1)
+    times_s = np.flatnonzero(power > _FLOOR * power.mean()) * _HOP_S
+    inside = (times_s > start_s - _HOP_S) & (times_s < end_s + _HOP_S)
     return float(inside.mean()) if inside.size else 0.0

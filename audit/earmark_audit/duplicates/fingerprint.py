@@ -1,4 +1,4 @@
-"""A recording's fingerprint: the strongest peaks of its spectrogram, about 40 a second.
+"""A recording's fingerprint: the strongest peaks of its spectrogram, about 50 a second.
 
 Frames last the same time at every sample rate, so bins lie at the same frequencies and nothing is
 resampled. A peak is one uint32: its time in ticks, then its bin in the low byte.
@@ -22,7 +22,7 @@ MAX_DURATION_S = 17 * 3600
 
 _BINS = np.arange(5, 218)  # 80 to 3,600 Hz: what a copy at 8 kHz keeps
 _TILT = _BINS.astype(np.float32)  # 3 dB an octave, or all peaks would crowd into the bass
-_RIVALS, _REACH = 10, 8  # a peak is among the 10 strongest within 8 frames
+_RIVALS, _REACH = 12, 7  # a peak is among the 12 strongest within 7 frames
 _RANGE = 1e-4  # and within 40 dB of the strongest
 _STEADY = 1.12  # a bin that stays within half a decibel holds a tone
 _CHUNK, _MARGIN, _BATCH = 1200, _REACH + 3, 128  # frames
@@ -37,7 +37,7 @@ class Fingerprinter:
     >>> noise = np.random.default_rng(0).normal(size=(16_000, 1)).astype(np.float32)
     >>> printer = Fingerprinter(16_000, 1)
     >>> printer.feed(noise)
-    >>> 30 < len(printer.result()) < 60
+    >>> 40 < len(printer.result()) < 80
     True
     """
 

@@ -1,7 +1,7 @@
 """Joins matching sounds into groups, with about one comparison for each copy."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field
 from typing import Protocol
@@ -13,7 +13,7 @@ from earmark_audit.duplicates.limits import DuplicateLimits
 from earmark_audit.signals.decoding import AudioError
 
 _SLACK_S = 0.3  # a candidate's times are those of peaks, not of the sound's edges
-_TRIES, _SECONDS_A_TRY = 3, 10  # offsets that may fail before a pair is given up
+_TRIES, _SECONDS_A_TRY = 3, 10  # how often a sound's candidates, best first, may fail
 
 
 class Cache(Protocol):
@@ -53,13 +53,13 @@ def search(
 ) -> Search:
     """Find what the sounds share. Pairs on one side are not sought, nor overlaps of a recording."""
     result, stretches = Search(), _Stretches()
-    failures: Counter[tuple[int, int]] = Counter()
+    # Chance candidates grow with the square of the dataset. This keeps their cost linear.
+    tries = [_TRIES + sound.duration_s // _SECONDS_A_TRY for sound in sounds]
     for candidate in propose([sound.peaks for sound in sounds], sides):
         a, b = sounds[candidate.a], sounds[candidate.b]
-        tries = _TRIES + max(a.duration_s, b.duration_s) // _SECONDS_A_TRY
         if (
             _is_one_place(a, b, candidate)
-            or failures[candidate.a, candidate.b] >= tries
+            or max(tries[candidate.a], tries[candidate.b]) <= 0
             or stretches.explains(candidate)
         ):
             continue
@@ -67,13 +67,13 @@ def search(
             match = _verdict(a, b, candidate, limits, cache)
         except AudioError as error:
             result.unread.append((candidate.a, candidate.b, str(error)))
-            failures[candidate.a, candidate.b] += int(tries)
             continue
         result.compared += 1
         if match:
             stretches.add(Link(candidate.a, candidate.b, match))
         else:
-            failures[candidate.a, candidate.b] += 1
+            tries[candidate.a] -= 1
+            tries[candidate.b] -= 1
     result.groups = stretches.groups()
     return result
 

@@ -8,6 +8,7 @@ if the peaks around them agree too, which chance collisions fail.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from math import comb
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,15 +17,21 @@ from earmark_audit.duplicates.fingerprint import TICK_S, Peaks
 
 Integers = NDArray[np.int64]
 
-_SHAPES = tuple(combinations(range(1, 5), 3))  # which of the next peaks join the first in a key
+# A key is a peak and three of the next few. Short sounds have few peaks, so they try more keys.
+# Each style is: the most peaks that a sound may have, how many next peaks, and bins to a step.
+_STYLES = ((np.inf, 4, 1), (48, 7, 1), (28, 7, 3))
 _TICKS_A_STEP = 6  # how coarsely a key holds times
 _PARTNERS = 3
 _AROUND = np.arange(-14, 18)[:, None]
 _NEAR = slice(10, 22)  # the part of `_AROUND` that a click fills
-_AGREE, _AGREE_NEAR, _AGREE_FEW = 14, 9, 0.6
+_AGREE, _AGREE_LATER = 0.4, 0.18  # shares of `_AROUND`: in all, and outside the key's moment
+_AGREE_NEAR = 8
+_MOMENT_TICKS = 20
+_PITCHES = np.geomspace(6, 32, 400)  # in bins: 100 to 530 Hz
+_IS_HARMONIC = np.abs((np.arange(256)[:, None] + _PITCHES / 2) % _PITCHES - _PITCHES / 2) < 0.8
 _SLACK_TICKS = 2
 _GAP_TICKS = round(10 / TICK_S)
-_PEAKS_A_PART = 1_500_000  # these two bound the memory
+_KEYS_A_PART = 4_000_000  # these two bound the memory
 _BATCH = 1 << 16
 
 
@@ -43,8 +50,8 @@ def propose(fingerprints: Sequence[Peaks], sides: Sequence[int]) -> Iterator[Can
     """Yield candidates, the best supported first. Sounds on the same side are never paired."""
     order = np.argsort(sides, kind="stable")
     index = _Index([fingerprints[sound] for sound in order], np.asarray(sides, np.int64)[order])
-    parts = min(256, len(index.peaks) // _PEAKS_A_PART + 1)
-    votes = np.empty((4, 0), np.int64)
+    parts = min(64, index.size // _KEYS_A_PART + 1)
+    votes = np.empty((5, 0), np.int64)
     for part in range(parts):
         found = [index.votes(*pairs) for pairs in index.collisions(index.entries(part, parts))]
         votes = _thinned(np.concatenate([votes, *found], axis=1))
@@ -58,22 +65,21 @@ class _Index:
         self._bounds = np.cumsum([0, *map(len, fingerprints)])
         self._sides = sides
         self._bits = np.uint64(len(self.peaks).bit_length())
+        self._counts = counts = np.diff(self._bounds)
+        self.size = sum(int(counts[counts <= most].sum()) * comb(n, 3) for most, n, _ in _STYLES)
 
     def entries(self, part: int, parts: int) -> NDArray[np.uint64]:
         """One part of the keys, sorted. The low bits of each hold the place of its first peak."""
         entries = [np.empty(0, np.uint64)]
-        chosen = np.arange(256) % parts == part
-        anchors = self.peaks[:-4]
-        for first in range(0, len(anchors), _BATCH * parts):
-            bins = anchors[first : first + _BATCH * parts].astype(np.uint8)
+        chosen = np.arange(256) // 3 % parts == part  # equal keys fall into the same part
+        for first in range(0, len(self.peaks), _BATCH * parts):
+            bins = self.peaks[first : first + _BATCH * parts].astype(np.uint8)
             at = np.flatnonzero(chosen[bins]) + first
-            peaks = self.peaks[at + np.arange(5)[:, None]]
-            steps = ((peaks >> 8) - (peaks[0] >> 8) + _TICKS_A_STEP // 2) // _TICKS_A_STEP
-            words = (steps << 8 & 0xFF00 | peaks & 0xFF).astype(np.uint64)
-            for i, j, k in _SHAPES:
-                key = words[0] | words[i] << 8 | words[j] << 24 | words[k] << 40
-                key *= np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing: the top bits mix all
-                entries.append(key >> self._bits << self._bits | at.astype(np.uint64))
+            sound = self._sound(at)
+            left = self._bounds[sound + 1] - at
+            for most, reach, width in _STYLES:
+                uses = self._counts[sound] <= most
+                entries += self._keys(at[uses], left[uses], reach, width)
         joined = np.concatenate(entries)
         joined.sort()
         return joined
@@ -102,18 +108,32 @@ class _Index:
                 yield np.divmod(pairs[start : start + 1024], len(self.peaks))
 
     def votes(self, i: Integers, j: Integers) -> Integers:
-        """Rows of sound, other sound, offset and time, for pairs whose surroundings agree."""
+        """For pairs whose surroundings agree, rows of: both sounds, offset, time and strength."""
         a, b = self._sound(i), self._sound(j)
         ticks_a, bins_a = self._around(i, a, 10_000)
         ticks_b, bins_b = self._around(j, b, -10_000)
         found = np.zeros(ticks_a.shape, np.bool_)
         for ticks, bins in zip(ticks_b, bins_b, strict=True):
             found |= (np.abs(ticks_a - ticks) <= _SLACK_TICKS) & (np.abs(bins_a - bins) <= 1)
-        fewest = np.minimum(*(self._bounds[s + 1] - self._bounds[s] for s in (a, b)))
-        agree = found.sum(axis=0) >= np.minimum(_AGREE, np.ceil(fewest * _AGREE_FEW))
-        agree |= found[_NEAR].sum(axis=0) >= _AGREE_NEAR
+        count = found.sum(axis=0)
+        fewest = np.minimum(self._counts[a], self._counts[b]).clip(max=len(_AROUND))
+        agree = (count >= fewest * _AGREE) | (found[_NEAR].sum(axis=0) >= _AGREE_NEAR)
+        at_once = found & (np.abs(ticks_a) <= _MOMENT_TICKS)
+        doubtful = np.flatnonzero(agree & (count - at_once.sum(axis=0) < fewest * _AGREE_LATER))
+        agree[doubtful] = ~_are_harmonics(bins_a[:, doubtful], at_once[:, doubtful])
         time_a, time_b = ((self.peaks[at] >> 8).astype(np.int64) for at in (i, j))
-        return _thinned(np.stack([a, b, time_b - time_a, time_a])[:, agree])
+        return _thinned(np.stack([a, b, time_b - time_a, time_a, 100 * count // fewest])[:, agree])
+
+    def _keys(self, at: Integers, left: Integers, reach: int, width: int) -> Iterator[NDArray[np.uint64]]:
+        peaks = self.peaks.take(at + np.arange(reach + 1)[:, None], mode="clip")
+        steps = ((peaks >> 8) - (peaks[0] >> 8) + _TICKS_A_STEP // 2) // _TICKS_A_STEP
+        words = (steps << 8 & 0xFF00 | (peaks & 0xFF) // width).astype(np.uint64)
+        words[0] |= width << 56
+        places = at.astype(np.uint64)
+        for i, j, k in combinations(range(1, reach + 1), 3):
+            key = words[0] | words[i] << 8 | words[j] << 24 | words[k] << 40
+            key *= np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing: the top bits mix all others
+            yield (key >> self._bits << self._bits | places)[k < left]
 
     def _sound(self, at: Integers) -> Integers:
         return self._bounds.searchsorted(at, "right") - 1
@@ -129,9 +149,16 @@ class _Index:
         return ticks, (peaks & 0xFF).astype(np.int16)
 
 
+def _are_harmonics(bins: NDArray[np.int16], chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """For each column, whether the chosen bins fit one pitch: any two vowels may share those."""
+    fits = (_IS_HARMONIC[bins] & chosen[:, :, None]).sum(axis=0, dtype=np.int8).max(axis=1)
+    return np.asarray(fits >= np.maximum(6, 0.75 * chosen.sum(axis=0)))
+
+
 def _thinned(votes: Integers) -> Integers:
-    """Keep one vote for each pair, offset and quarter of a second."""
-    votes = votes[:, np.lexsort(votes[::-1])]
+    """Keep the strongest vote for each pair, offset and quarter of a second."""
+    a, b, offset, time, strength = votes
+    votes = votes[:, np.lexsort((time, -strength, time >> 6, offset, b, a))]
     keep = np.diff(votes[:3], prepend=-1).any(axis=0) | (np.diff(votes[3] >> 6, prepend=-1) != 0)
     return votes[:, keep]
 
@@ -142,11 +169,11 @@ def _clusters(votes: Integers) -> Iterator[tuple[int, int, float, int, int]]:
         return
     apart = np.diff(votes[:2], prepend=-1).any(axis=0) | (np.diff(votes[2], prepend=0) > 1)
     line = apart.cumsum()
-    a, b, offset, time = votes[:, np.lexsort((votes[3], line))]
+    a, b, offset, time, strength = votes[:, np.lexsort((votes[3], line))]
     starts = np.flatnonzero(apart | (np.diff(time, prepend=0) > _GAP_TICKS))
     counts = np.diff(starts, append=len(time))
     offsets = np.add.reduceat(offset, starts) / counts
-    for cluster in np.argsort(-counts, kind="stable"):
+    for cluster in np.argsort(-np.add.reduceat(strength**2, starts), kind="stable"):
         first = starts[cluster]
         last = first + counts[cluster] - 1
         yield int(a[first]), int(b[first]), float(offsets[cluster]), int(time[first]), int(time[last])

@@ -8,7 +8,7 @@ from earmark_schemas.base import Model
 class DuplicateLimits(Model):
     """Two clips match if they correlate, for long enough or over most of one of them."""
 
-    min_correlation: float = Field(0.8, ge=0.5, lt=1)
+    min_correlation: float = Field(0.75, ge=0.5, lt=1)
     """Of the aligned, whitened signals."""
     min_shared_s: float = Field(0.8, gt=0)
     """Below a second, because a second of speech may begin or end in a pause."""
