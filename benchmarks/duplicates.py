@@ -61,6 +61,7 @@ class Audio:
 class Recording:
     digest: str
     duration_s: float
+    silent: bool = False
 
 
 Rng = np.random.Generator
@@ -231,9 +232,14 @@ def synthetic_takes(cache: Path, half: int) -> Iterator[tuple[str, list[list[Aud
         take = studio.take(text, speaker, seed, rate_hz=22_050, label="bench")
         return Audio(take.pcm / 32_768, take.rate_hz)
 
-    yield "same sentence, other speaker", [[say(t, n, 0) for n in names] for t in SENTENCES[half::2]]
+    yield (
+        "same sentence, other speaker",
+        [[say(t, n, 0) for n in names] for t in SENTENCES[half::2]],
+    )
     for kind, texts in (("sentence", SENTENCES), ("word", WORDS)):
-        sets = [[say(t, n, seed) for seed in range(TAKES)] for t in texts[half::2] for n in names[:2]]
+        sets = [
+            [say(t, n, seed) for seed in range(TAKES)] for t in texts[half::2] for n in names[:2]
+        ]
         yield f"same {kind}, other take", sets
 
 
@@ -273,9 +279,11 @@ def backgrounds(sources: dict[str, Audio], rng: Rng) -> Iterator[tuple[str, list
 
 
 def false_alarms(sets: list[list[Audio]], folder: Path, limits: DuplicateLimits) -> tuple[int, int]:
-    """Audit sets of clips that are alike but no copies. Return the pairs in sets, and the alarms."""
+    """Audit sets of clips that are alike but no copies. Count their pairs, and the alarms."""
     files = [
-        write(audio, folder / f"{i}-{j}") for i, each in enumerate(sets) for j, audio in enumerate(each)
+        write(audio, folder / f"{i}-{j}")
+        for i, each in enumerate(sets)
+        for j, audio in enumerate(each)
     ]
     return sum(len(each) * (len(each) - 1) // 2 for each in sets), len(found_pairs(files, limits))
 
@@ -324,7 +332,10 @@ def main() -> int:
             print(f"{name:<32}{pairs:>8}{alarms:>8}", flush=True)
 
     print("\n" + row("overall, with those alarms", total))
-    if total["hit"] < MIN_RECALL * total["planted"] or total["hit"] < MIN_PRECISION * total["found"]:
+    if (
+        total["hit"] < MIN_RECALL * total["planted"]
+        or total["hit"] < MIN_PRECISION * total["found"]
+    ):
         print(f"FAILED: recall must be {MIN_RECALL}, and precision {MIN_PRECISION}")
         return 1
     return 0

@@ -32,6 +32,9 @@ class Recording(Protocol):
     @property
     def duration_s(self) -> float: ...
 
+    @property
+    def silent(self) -> bool: ...
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -40,7 +43,7 @@ class Corpus:
     root: Path
     clips: Iterable[Clip]
     recordings: Mapping[Source, Recording]
-    """Leave out the broken and the silent ones: their clips are passed over."""
+    """A clip is passed over if its recording is not here, is silent, or has no fingerprint."""
     fingerprints: Mapping[str, Peaks]
     """By digest."""
     prefix: str = ""
@@ -198,7 +201,7 @@ class _Catalogue:
         self, corpus: Corpus, clip: Clip, part: Hashable, side: Hashable, *, foreign: bool = False
     ) -> None:
         recording = corpus.recordings.get(clip.source)
-        if recording is None:
+        if recording is None or recording.silent or recording.digest not in corpus.fingerprints:
             return
         start_s, end_s = max(clip.start_s, 0.0), recording.duration_s
         if clip.end_s is not None:
@@ -285,7 +288,10 @@ class _Catalogue:
         group = _Group()
         for link in links:
             match = link.match
-            ends = (link.a, match.start_a_s, match.share_a), (link.b, match.start_b_s, match.share_b)
+            ends = (
+                (link.a, match.start_a_s, match.share_a),
+                (link.b, match.start_b_s, match.share_b),
+            )
             leaders = []
             for number, start_s, share in ends:
                 rows = self._rows[number]
@@ -354,7 +360,9 @@ def _order(passage: Passage) -> tuple[bool, str, float, str]:
 
 
 def _led_by(first: Passage, second: Passage, passages: Iterable[Passage]) -> tuple[Passage, ...]:
-    rest = (each for each in passages if each.clip is not first.clip and each.clip is not second.clip)
+    rest = (
+        each for each in passages if each.clip is not first.clip and each.clip is not second.clip
+    )
     return first, second, *sorted(rest, key=_order)
 
 

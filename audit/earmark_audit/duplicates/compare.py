@@ -19,9 +19,6 @@ from earmark_audit.duplicates.limits import DuplicateLimits
 
 Spectra = NDArray[np.complex64]
 
-VERSION = 1
-"""Part of a cached verdict's key: raise it when the same pair would get another verdict."""
-
 _FRAME_S, _HOP_S = 0.04, 0.02
 _BINS = np.arange(4, 145)  # 100 to 3,600 Hz
 _FLOOR = 0.04  # of the mean power: 6 dB above noise at 20 dB SNR
@@ -179,7 +176,9 @@ class _Piece:
         spectra[:, : band.shape[1]] = band
         # A turn of phase moves each frame by the fraction of a sample that rounding lost.
         fractions, which = np.unique((exact - starts).round(3), return_inverse=True)
-        spectra *= np.exp(2j * np.pi / size * np.outer(fractions, _BINS)).astype(np.complex64)[which]
+        spectra *= np.exp(2j * np.pi / size * np.outer(fractions, _BINS)).astype(np.complex64)[
+            which
+        ]
         return spectra
 
 

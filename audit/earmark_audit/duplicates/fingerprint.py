@@ -4,15 +4,14 @@ Frames last the same time at every sample rate, so bins lie at the same frequenc
 resampled. A peak is one uint32: its time in ticks, then its bin in the low byte.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Samples = NDArray[np.float32]
 Peaks = NDArray[np.uint32]
-
-VERSION = 1
-"""Part of every cache key: raise it when the same audio would get another fingerprint."""
 
 FRAME_S = 0.06
 HOP_S = FRAME_S / 4
@@ -24,6 +23,7 @@ _BINS = np.arange(5, 218)  # 80 to 3,600 Hz: what a copy at 8 kHz keeps
 _TILT = _BINS.astype(np.float32)  # 3 dB an octave, or all peaks would crowd into the bass
 _RIVALS, _REACH = 12, 7  # a peak is among the 12 strongest within 7 frames
 _RANGE = 1e-4  # and within 40 dB of the strongest
+_ROUNDING = 1e-7  # 70 dB under a tone, which is no rival, lie only rounding errors
 _STEADY = 1.12  # a bin that stays within half a decibel holds a tone
 _CHUNK, _MARGIN, _BATCH = 1200, _REACH + 3, 128  # frames
 # High bins count as slightly later, so the simultaneous peaks of a click have a stable order.
@@ -117,12 +117,15 @@ def mixdown(samples: Samples) -> Samples:
     if len(channels) == 1:
         return loudest
     total: Samples = channels.sum(axis=0)
-    return loudest if np.einsum("t,t", total, total) < 0.1 * energies.max() else total / len(channels)
+    total /= len(channels)
+    cancels = np.einsum("t,t", total, total) * len(channels) ** 2 < 0.1 * energies.max()
+    return loudest if cancels else total
 
 
+@lru_cache(maxsize=16)
 def hann(size: int) -> Samples:
     """The periodic Hann window."""
-    return np.square(np.sin(np.arange(size, dtype=np.float32) * np.float32(np.pi / size)))
+    return np.hanning(size + 1)[:-1].astype(np.float32)
 
 
 def _spectrogram(samples: Samples, starts: NDArray[np.int64], size: int) -> Samples:
@@ -152,7 +155,7 @@ def _strongest(power: Samples) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     frame, column = np.divmod(cells, width)
     level = flat[cells]
 
-    keep = (column > 0) & (column < width - 1)
+    keep = (column > 0) & (column < width - 1) & (level > _ROUNDING * power.max(axis=1)[frame])
     for side in (-width, width):
         later = flat.take(cells + side * np.array([[_REACH // 2], [_REACH]]), mode="clip")
         keep &= ~((later * _STEADY > level) & (later < level * _STEADY)).all(axis=0)

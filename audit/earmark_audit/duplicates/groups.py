@@ -1,16 +1,19 @@
 """Joins matching sounds into groups, with about one comparison for each copy."""
 
+import functools
 import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 from earmark_audit.duplicates import compare, fingerprint
 from earmark_audit.duplicates.compare import Match, Sound
 from earmark_audit.duplicates.index import Candidate, propose
 from earmark_audit.duplicates.limits import DuplicateLimits
-from earmark_audit.signals.decoding import AudioError
+from earmark_audit.signals import decoding
+from earmark_manifests.hashing import digest_bytes
 
 _SLACK_S = 0.3  # a candidate's times are those of peaks, not of the sound's edges
 _TRIES, _SECONDS_A_TRY = 3, 10  # how often a sound's candidates, best first, may fail
@@ -65,7 +68,7 @@ def search(
             continue
         try:
             match = _verdict(a, b, candidate, limits, cache)
-        except AudioError as error:
+        except decoding.AudioError as error:
             result.unread.append((candidate.a, candidate.b, str(error)))
             continue
         result.compared += 1
@@ -82,6 +85,13 @@ def _is_one_place(a: Sound, b: Sound, candidate: Candidate) -> bool:
     return a.digest == b.digest and abs(b.start_s + candidate.offset_s - a.start_s) < 0.02
 
 
+@functools.cache
+def _version() -> str:
+    """A digest of the code that decides a verdict."""
+    files = [Path(str(module.__file__)) for module in (decoding, fingerprint, compare)]
+    return digest_bytes(b"".join(file.read_bytes() for file in files))[:16]
+
+
 def _verdict(
     a: Sound, b: Sound, candidate: Candidate, limits: DuplicateLimits, cache: Cache | None
 ) -> Match | None:
@@ -89,7 +99,7 @@ def _verdict(
         return compare.compare(a, b, candidate, limits)
     key = json.dumps(
         [
-            (fingerprint.VERSION, compare.VERSION),
+            _version(),
             [(sound.digest, sound.start_s, sound.duration_s) for sound in (a, b)],
             (candidate.offset_s, candidate.start_s, candidate.end_s),
             (limits.min_correlation, limits.min_shared_s, limits.min_share),
@@ -125,7 +135,9 @@ class _Stretches:
         """Whether both ends of the candidate are already in one group."""
         start_s, end_s, offset_s = candidate.start_s, candidate.end_s, candidate.offset_s
         roots = self._holding(candidate.a, start_s, end_s)
-        return bool(roots and roots & self._holding(candidate.b, start_s + offset_s, end_s + offset_s))
+        return bool(
+            roots and roots & self._holding(candidate.b, start_s + offset_s, end_s + offset_s)
+        )
 
     def add(self, link: Link) -> None:
         match = link.match
