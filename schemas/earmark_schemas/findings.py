@@ -35,7 +35,7 @@ class Finding:
 
     def as_json(self) -> dict[str, Any]:
         """Return the fields that have a value."""
-        fields = ((name, value) for name, value in vars(self).items() if value is not None)
+        fields = ((name, value) for name, value in vars(self).items() if value not in (None, ()))
         return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}
 
 
