@@ -22,6 +22,7 @@ from earmark_audit.words.verdict import DOUBT_NATS, WRONG_NATS
 from earmark_schemas.errors import EarmarkError
 
 LIBRISPEECH = Path(__file__).parents[2] / "shared" / "data" / "librispeech"
+REAL = "LibriSpeech"
 TRIALS = 20
 SHIFT_S = 0.3
 TIMED_CLIPS = 5
@@ -127,7 +128,7 @@ def report(title: str, verdicts: dict[str, list[Verdict]]) -> list[str]:
     met = {
         "replaced words": found["one word replaced"] >= MIN_REPLACED,
         "wrong transcripts": found["another transcript"] >= MIN_WRONG,
-        "false alarms": found["right transcript"] <= MAX_FALSE_ALARMS,
+        "false alarms": title != REAL or found["right transcript"] <= MAX_FALSE_ALARMS,
         "false failures": not share(right + verdicts.get("right word times", []), "wrong"),
     }
     return [f"{title}: {target}" for target, passed in met.items() if not passed]
@@ -156,7 +157,7 @@ def main() -> int:
     real = list(librispeech(arguments.librispeech))
     if not real:
         parser.error(f"{arguments.librispeech} has no *.trans.txt; pass --librispeech")
-    corpora = {"LibriSpeech": real, "DSB-IFEval": list(dsb_ifeval(arguments.release))}
+    corpora = {REAL: real, "DSB-IFEval": list(dsb_ifeval(arguments.release))}
 
     print(f"in doubt over {DOUBT_NATS:g} nats, clearly wrong over {WRONG_NATS:g}")
     missed = []

@@ -19,18 +19,23 @@ from earmark_audit.words.listener import (
 )
 from earmark_audit.words.spelling import Word, spell
 
-DOUBT_NATS = 27.0
-WRONG_NATS = 90.0
+DOUBT_NATS = 13.0
+WRONG_NATS = 60.0
+_WRONG_NATS_A_LETTER = 2  # over the whole transcript
+_NEAR_TIE_NATS = 4  # forgiven in each frame: the model mishears narrowly, and wrong text is far off
 INSIDE_S = 0.15
 """How far a claimed start or end may cut into a word's letters."""
-OUTSIDE_S = 0.25
+OUTSIDE_S = 0.2
 """How far it may lie beyond the word's sound."""
 MAX_DURATION_S = 3600
+MOVED_S = 0.2
+"""A word past either limit is clearly mistimed if its middle is off by more than this."""
+_NARROW_S = 0.1  # or if it is past the limit by more than this
 _WORST_FRAMES = 25
 _LONGEST_SOUND_FRAMES = 20
 _CLOSURE_FRAMES = 5
-_SPEECH_RANGE_DB = 35
-_MISHEARD_NATS = 20  # the letters of such a word are placed less surely
+_SPEECH_RANGE_DB = 45
+_MISHEARD_NATS = 10  # the letters of such a word are placed less surely
 _LEAST_SPEECH = 0.25  # letters heard, as a share of those written
 _WILDCARD_LETTERS = 12  # that a wildcard may take for each of its characters, and one more
 Status = Literal["right", "doubtful", "wrong", "unchecked"]
@@ -51,6 +56,8 @@ class Mistimed:
 
     claimed: TimedWord
     heard: TimedWord
+    clearly: bool
+    """Whether it makes the clip wrong, and not only doubtful."""
 
     @property
     def message(self) -> str:
@@ -105,9 +112,13 @@ def judge(emissions: Emissions, transcript: str | Sequence[TimedWord]) -> Verdic
 
     gap, first, last, at = _worst(path)
     worst = TimedWord(words[at].text, *_seconds(path.spans[at]))
-    status: Status = "wrong" if gap > WRONG_NATS else "doubtful" if gap > DOUBT_NATS else "right"
+    letters = sum(len(word.letters) for word in words)
+    off_throughout = path.loss.sum() > max(WRONG_NATS, _WRONG_NATS_A_LETTER * letters)
+    status: Status = "doubtful" if gap > DOUBT_NATS else "right"
+    if gap > WRONG_NATS or off_throughout:
+        status = "wrong"
     message = ""
-    if len(transcribe(emissions)) < _LEAST_SPEECH * sum(len(word.letters) for word in words):
+    if len(transcribe(emissions)) < _LEAST_SPEECH * letters:
         status, message = "wrong", f"hardly any speech is heard, {_instead(emissions, 0, None)}"
     elif status != "right":
         first, last = min(first, path.spans[at, 0]), max(last, path.spans[at, 1])
@@ -116,15 +127,17 @@ def judge(emissions: Emissions, transcript: str | Sequence[TimedWord]) -> Verdic
             f"{_instead(emissions, first, last)}"
         )
     mistimed = () if status == "wrong" else _mistimed(emissions, path, claims, parts)
-    if mistimed:
-        status, message = "wrong", mistimed[0].message
+    if clear := [one for one in mistimed if one.clearly]:
+        status, message = "wrong", clear[0].message
+    elif mistimed:
+        status, message = "doubtful", message or mistimed[0].message
     return Verdict(status, message, gap, worst, mistimed, unchecked)
 
 
 @dataclass(frozen=True)
 class _Path:
     loss: NDArray[np.float64]
-    """[frames]: nats below the free path."""
+    """[frames]: nats below the free path, beyond a near tie."""
     spans: NDArray[np.intp]
     """[words, 2]: the first frame of each word, and the one after its last."""
     spelled: NDArray[np.bool_]
@@ -169,7 +182,7 @@ def _align(emissions: Emissions, words: Sequence[Word]) -> _Path | None:
         loss[excess] = blank[excess] * STEP_NATS
         if len(sounded):
             spans[at] = sounded[0], sounded[-1] + 1
-    return _Path(loss, spans, spelled)
+    return _Path(np.maximum(loss - _NEAR_TIE_NATS, 0), spans, spelled)
 
 
 def _worst(path: _Path) -> tuple[float, int, int, int]:
@@ -232,11 +245,19 @@ def _mistimed(
         latest_end = end + _sounding(loud[end : edges[2 * beyond + 1]])
         sure = path.spelled[first:after].all() and path.loss[start:end].sum() < _MISHEARD_NATS
         inside, outside = (INSIDE_S, OUTSIDE_S) if sure else (2 * INSIDE_S, 2 * OUTSIDE_S)
-        if not (
-            earliest_start * FRAME_S - outside <= claim.start_s <= latest_start * FRAME_S + inside
-            and earliest_end * FRAME_S - inside <= claim.end_s <= latest_end * FRAME_S + outside
-        ):
-            found.append(Mistimed(claim, TimedWord(claim.text, *_seconds(np.array([start, end])))))
+        excess_s = np.max(
+            [
+                earliest_start * FRAME_S - claim.start_s - outside,
+                claim.start_s - latest_start * FRAME_S - inside,
+                earliest_end * FRAME_S - claim.end_s - inside,
+                claim.end_s - latest_end * FRAME_S - outside,
+            ]
+        )
+        if not excess_s <= 0:  # also for NaN
+            heard = TimedWord(claim.text, *_seconds(np.array([start, end])))
+            moved_s = abs(claim.start_s + claim.end_s - heard.start_s - heard.end_s) / 2
+            narrowly = excess_s <= _NARROW_S and (moved_s <= MOVED_S or not sure)
+            found.append(Mistimed(claim, heard, not narrowly))
     return tuple(found)
 
 

@@ -55,13 +55,13 @@ def test_a_replaced_word_is_named_with_its_time_and_what_was_heard(saying):
     assert "window" in verdict.message
 
 
-def test_the_gap_is_the_cost_of_the_letters_that_differ(saying):
-    assert judge(saying("a cat sat"), "a cut sat").gap_nats == 15
+def test_the_gap_is_the_cost_of_the_letters_that_differ_less_a_near_tie(saying):
+    assert judge(saying("a cat sat"), "a cut sat").gap_nats == 15 - 4
 
 
 def test_a_word_cannot_hide_by_spreading_over_a_pause(saying):
     verdict = judge(saying("take it" + "." * 100 + "right now"), "take it tomorrow right now")
-    assert (verdict.gap_nats, verdict.worst.text) == (8 * 15, "tomorrow")
+    assert (verdict.gap_nats, verdict.worst.text) == (8 * (15 - 4), "tomorrow")
 
 
 def test_a_wildcard_does_not_stand_for_a_long_passage(saying):
@@ -100,3 +100,15 @@ def test_any_text_gets_a_verdict_that_explains_itself(saying, texts):
     for transcript in (" ".join(texts), [TimedWord(text, 0, 1) for text in texts]):
         verdict = judge(saying("go on then"), transcript)
         assert bool(verdict.message) == (verdict.status != "right")
+
+
+def test_an_edge_that_is_a_little_off_is_only_in_doubt(saying):
+    heard = saying("." * 10 + "turn left" + "." * 11 + "now" + "." * 10)
+    verdict = judge(heard, [*TIMES[:2], replace(TIMES[2], end_s=2.23)])
+    assert verdict.status == "doubtful"
+    assert "'now.'" in verdict.message
+
+
+def test_a_text_that_is_a_little_off_everywhere_is_clearly_wrong(saying):
+    verdict = judge(saying("cat.....dog.....hen....." * 3), "cut dig hun " * 3)
+    assert (verdict.gap_nats, verdict.status) == (22, "wrong")
