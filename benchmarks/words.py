@@ -1,7 +1,7 @@
 """How many wrong words, transcripts and word times the listener finds, and how fast it is.
 
-The thresholds were chosen on one half of the speakers and scripts, which `--calibrate` shows. The
-other half is reported. Exits 1 if a target is missed.
+The threshold of doubt was chosen on one half of the speakers and scripts, which `--calibrate`
+shows. The other half is reported. Exits 1 if a target is missed.
 """
 
 import argparse

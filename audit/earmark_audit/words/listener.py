@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import soxr
+import soxr  # type: ignore[import-untyped]
 from blake3 import blake3
 from numpy.typing import NDArray
 
@@ -83,12 +83,18 @@ class Listener(AbstractContextManager["Listener"]):
         self._store: Store | None = None
         self._session: Any = None
         self._tokens: list[str] = []
+        self._added: set[str] = set()
 
-    def __exit__(self, *details: object) -> None:
+    def __exit__(self, *_: object) -> None:
         with self._lock:
-            if self._store:
-                self._store.__exit__(*details)
-            self._store = self._session = None
+            self._close_store()
+            self._session = None
+
+    def _close_store(self) -> None:
+        if self._store:
+            self._store.__exit__()
+        self._store = None
+        self._added.clear()
 
     @property
     def letters(self) -> str:
@@ -123,6 +129,9 @@ class Listener(AbstractContextManager["Listener"]):
         key = f"{digest.hexdigest()}@{rate_hz}"
         with self._lock:
             stored = self._results().get(key)
+            if stored is None and key in self._added:
+                self._close_store()  # a store sees its own commits only once it is opened again
+                stored = self._results().get(key)
         if stored is None:
             rows = (
                 self._run(window, letters)[kept].tobytes()
@@ -131,6 +140,7 @@ class Listener(AbstractContextManager["Listener"]):
             stored = zlib.compress(b"".join(rows))
             with self._lock:
                 self._results().put(key, stored)
+                self._added.add(key)
         table = np.frombuffer(zlib.decompress(stored), np.uint8)
         table = table.reshape(-1, FIRST_LETTER + len(letters) + 1)
         return Emissions(letters, table[:, :-1], table[:, -1].view(np.int8))

@@ -38,8 +38,15 @@ class Word:
     letters: str = ""
 
 
-def spell(text: str, letters: str) -> list[Word]:
+def is_shouted(text: str) -> bool:
+    """Whether a transcript is all in capitals, so that they do not mark an initialism."""
+    return not any(c.islower() for c in re.sub(_TAG, "", text))
+
+
+def spell(text: str, letters: str, shouted: bool | None = None) -> list[Word]:
     """Split a transcript into words, and spell each with the lower-case `letters` of a model.
+
+    For a part of a transcript, pass `is_shouted` of the whole.
 
     >>> from string import ascii_lowercase
     >>> words = spell("Dr. Bront\\u00eb\\u2019s well-known 10m [noise]!", ascii_lowercase + "'")
@@ -48,7 +55,7 @@ def spell(text: str, letters: str) -> list[Word]:
     """
     text = unicodedata.normalize("NFC", text).translate(_APOSTROPHES)
     text = "".join(c for c in text if unicodedata.category(c) != "Cf")
-    shouted = not any(c.islower() for c in re.sub(_TAG, "", text))
+    shouted = is_shouted(text) if shouted is None else shouted
     pieces = list(_PIECES.finditer(text))
     words = []
     for piece, after in zip(pieces, [*pieces[1:], None], strict=False):

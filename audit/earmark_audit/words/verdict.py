@@ -17,11 +17,11 @@ from earmark_audit.words.listener import (
     Emissions,
     transcribe,
 )
-from earmark_audit.words.spelling import Word, spell
+from earmark_audit.words.spelling import Word, is_shouted, spell
 
 DOUBT_NATS = 13.0
-WRONG_NATS = 60.0
-_WRONG_NATS_A_LETTER = 2  # over the whole transcript
+WRONG_NATS = 80.0
+_WRONG_TOTAL_NATS, _WRONG_NATS_A_LETTER = 60, 2  # both, over the whole transcript
 _NEAR_TIE_NATS = 4  # forgiven in each frame: the model mishears narrowly, and wrong text is far off
 INSIDE_S = 0.15
 """How far a claimed start or end may cut into a word's letters."""
@@ -76,7 +76,10 @@ class Verdict:
     message: str
     """What is amiss, or why nothing was checked; empty if all is well."""
     gap_nats: float = 0.0
-    """How far the best path through the text falls below the best free path, where worst."""
+    """How far the best path through the text falls below the best free path, where worst.
+
+    Near ties do not count. It is infinite if the text cannot fit the audio at all.
+    """
     worst: TimedWord | None = None
     """The word at that place."""
     mistimed: tuple[Mistimed, ...] = ()
@@ -98,7 +101,8 @@ def judge(emissions: Emissions, transcript: str | Sequence[TimedWord]) -> Verdic
     """Compare what was heard with a text, or with words and the times claimed for them."""
     claims = [] if isinstance(transcript, str) else list(transcript)
     texts = [transcript] if isinstance(transcript, str) else [claim.text for claim in claims]
-    parts = [spell(text, emissions.letters) for text in texts]
+    shouted = is_shouted(" ".join(texts))
+    parts = [spell(text, emissions.letters, shouted) for text in texts]
     words = [word for part in parts for word in part]
     if reason := why_unchecked(words):
         return Verdict("unchecked", reason)
@@ -113,7 +117,7 @@ def judge(emissions: Emissions, transcript: str | Sequence[TimedWord]) -> Verdic
     gap, first, last, at = _worst(path)
     worst = TimedWord(words[at].text, *_seconds(path.spans[at]))
     letters = sum(len(word.letters) for word in words)
-    off_throughout = path.loss.sum() > max(WRONG_NATS, _WRONG_NATS_A_LETTER * letters)
+    off_throughout = path.loss.sum() > max(_WRONG_TOTAL_NATS, _WRONG_NATS_A_LETTER * letters)
     status: Status = "doubtful" if gap > DOUBT_NATS else "right"
     if gap > WRONG_NATS or off_throughout:
         status = "wrong"
@@ -175,7 +179,7 @@ def _align(emissions: Emissions, words: Sequence[Word]) -> _Path | None:
     loss = costs[np.arange(len(path)), columns[path]] * STEP_NATS
     spans = path.searchsorted(np.array(states))
     spelled = np.array([word.kind == "spelled" for word in words])
-    for at in np.flatnonzero(~spelled):
+    for at in np.flatnonzero(~spelled).tolist():
         # A wildcard is no licence for a whole sentence that the transcript lacks.
         sounded = spans[at, 0] + np.flatnonzero(blank[slice(*spans[at])])
         excess = sounded[2 * _WILDCARD_LETTERS * (len(words[at].text) + 1) :]

@@ -56,7 +56,10 @@ def test_windows_are_short_and_give_each_frame_once(count):
 def test_the_same_audio_is_never_heard_twice(listener, speech, tmp_path, monkeypatch):
     with Listener(tmp_path / "cache") as first:
         monkeypatch.setattr(first, "_load", listener._load)
+        monkeypatch.setattr("earmark_audit.signals.store.COMMIT_S", -1)
         heard = first.hear_samples(speech[:8000], 16_000)
+        monkeypatch.setattr(first, "_load", lambda: pytest.fail("the model ran again"))
+        first.hear_samples(speech[:8000], 16_000)
     soundfile.write(tmp_path / "a.wav", speech[:8000], 16_000, "FLOAT")
     with Listener(tmp_path / "cache", model_dir=tmp_path / "absent") as without_a_model:
         again = without_a_model.hear(tmp_path, Source("a.wav"))

@@ -112,3 +112,9 @@ def test_an_edge_that_is_a_little_off_is_only_in_doubt(saying):
 def test_a_text_that_is_a_little_off_everywhere_is_clearly_wrong(saying):
     verdict = judge(saying("cat.....dog.....hen....." * 3), "cut dig hun " * 3)
     assert (verdict.gap_nats, verdict.status) == (22, "wrong")
+
+
+def test_a_timed_initialism_is_read_as_it_is_in_running_text(saying):
+    words = [TimedWord("the", 0, 0.18), TimedWord("USA", 0.24, 0.84)]
+    verdict = judge(saying("the you ess ay"), words)
+    assert (verdict.status, verdict.unchecked) == ("right", ("USA",))
