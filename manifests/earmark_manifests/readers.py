@@ -14,7 +14,8 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,10 @@ _OTHER_FORMATS = {
     b"PK\x03\x04": "is a ZIP archive or a spreadsheet; save the rows as CSV or JSON Lines",
     b"PAR1\x15": "is Parquet, not text; save the rows as CSV or JSON Lines",
 }
-_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_NOT_UTF8 = "is not UTF-8 text; save it as UTF-8"
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_THOUSANDS = r"[+\u2212-]?[1-9]\d{0,2},\d{3}"
+_DECIMAL_COMMA = re.compile(rf"(?!{_THOUSANDS}$)[+\u2212-]?\d*,\d+([eE][+-]?\d+)?")
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1a]*")  # DOS tools end a file with Ctrl-Z
 _DELIMITERS = ",\t;|"
 _OFTEN_UNQUOTED = "\t|"
@@ -86,6 +90,20 @@ def open_bytes(path: Path, max_bytes: int | None = MAX_BYTES) -> Iterator[io.Buf
 
 
 def _lines(path: Path, max_bytes: int | None) -> _Lines:
+    return _only_text(_escaped_lines(path, max_bytes), path)
+
+
+def _only_text(lines: _Lines, path: Path) -> _Lines:
+    return ((number, _require_text(line, path, number)) for number, line in lines)
+
+
+def _require_text(text: str, path: Path, line: int) -> str:
+    if not text.isascii() and _UNDECODED.search(text):
+        raise InputError(_NOT_UTF8, path, line)
+    return text
+
+
+def _escaped_lines(path: Path, max_bytes: int | None) -> _Lines:
     with open_bytes(path, max_bytes) as raw:
         file = gzip.GzipFile(fileobj=raw) if path.suffix.lower() == ".gz" else raw
         start = file.peek(32)
@@ -100,11 +118,11 @@ def _lines(path: Path, max_bytes: int | None) -> _Lines:
                     number, left = number + 1, left - len(line)
                     if left < 0 or len(line) > limit:
                         raise InputError(f"is larger than the limit of {limit:,} bytes", path)
-                    if "\0" in line or (not line.isascii() and _NOT_TEXT.search(line)):
-                        raise InputError("is not UTF-8 text; save it as UTF-8", path, number)
+                    if "\0" in line:
+                        raise InputError(_NOT_UTF8, path, number)
                     yield number, line.removeprefix("\ufeff")  # joined files have several marks
         except UnicodeError as error:
-            raise InputError("is not UTF-8 text; save it as UTF-8", path) from error
+            raise InputError(_NOT_UTF8, path) from error
 
 
 # JSON
@@ -201,6 +219,9 @@ class Row:
     line: int
     """In Parquet or a JSON array, the place of the row."""
     cells: dict[str, Any]
+    has_decimal_commas: Callable[[str], bool] = field(
+        default=lambda column: False, compare=False, repr=False
+    )
 
     def error(self, message: str) -> InputError:
         """Return an error that names this row."""
@@ -220,21 +241,21 @@ class Row:
     def number(self, column: str) -> float:
         """Return a cell as `parse_number` reads it."""
         try:
-            return parse_number(self.text(column))
+            return parse_number(self.text(column), partial(self.has_decimal_commas, column))
         except ValueError as error:
             raise self.error(f"{column} is {error}") from None
 
 
-def parse_number(text: str) -> float:
+def parse_number(text: str, is_decimal: Callable[[], bool] = lambda: False) -> float:
     """Return a finite number, or raise ValueError.
 
-    A comma is a decimal mark, unless it could also group thousands, as in 1,250.
+    A comma is a decimal mark, but where it could also group thousands, `is_decimal` must say so.
 
-    >>> parse_number("1,25")
-    1.25
+    >>> parse_number("1,25"), parse_number("1,250", lambda: True)
+    (1.25, 1.25)
     """
     text = text.strip().replace("\u2212", "-")
-    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+    if re.fullmatch(_THOUSANDS, text) and not is_decimal():
         raise ValueError(f"{text}, which has two readings; use a decimal point")
     is_plain = re.fullmatch(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", text)
     if not is_plain or not math.isfinite(number := float(text.replace(",", "."))):
@@ -264,19 +285,31 @@ def read_table(
     if path.suffix.lower() == ".parquet":
         yield from selection.of_objects(enumerate(read_parquet(path), 1))
         return
-    lines = dropwhile(lambda line: not line[1].strip(), _lines(path, max_bytes))
+    lines = dropwhile(lambda line: not line[1].strip(), _escaped_lines(path, max_bytes))
     if not (first := list(islice(lines, MAX_TITLE_LINES + 1))):
         return
     is_json = path.name.lower().removesuffix(".gz").endswith(JSON_SUFFIXES)
     if not header and (is_json or re.match(r"\s*(\{|\[\s*(\{|$))", first[0][1])):
-        yield from selection.of_objects(_json_rows(chain(first, lines), path, DECODER, on_error))
+        text = _only_text(chain(first, lines), path)
+        yield from selection.of_objects(_json_rows(text, path, DECODER, on_error))
         return
+    again = partial(read_table, path, columns, optional=optional, header=header, quoted=quoted)
     line, delimiter = first[0][0], delimiter or ("," if header else _DELIMITERS)
     if not header:
         at, delimiter, header = _find_header(first, columns, delimiter)
         line, first = first[at][0], first[at + 1 :]
     records = _split_lines(chain(first, lines), path, delimiter, len(header), quoted, on_error)
-    yield from selection.of_cells(records, header, line, delimiter)
+
+    @cache
+    def has_decimal_commas(column: str) -> bool:
+        if delimiter == ";":  # spreadsheets write these where the comma is the decimal mark
+            return True
+        rows = again(delimiter=delimiter, on_error=lambda error: None)
+        return any(_DECIMAL_COMMA.fullmatch(row.cells[column]) for row in rows)
+
+    for number, cells in selection.of_cells(records, header, line, delimiter):
+        _require_text("".join(cells.values()), path, number)
+        yield Row(path, number, cells, has_decimal_commas)
 
 
 def find_columns(names: Sequence[str], columns: Columns) -> dict[str, int]:
@@ -297,6 +330,10 @@ def missing_columns(found: Collection[str], columns: Columns) -> str:
     """Say which wanted columns were not found, or return the empty string."""
     absent = [column for column in columns if column not in found]
     return "; ".join(f"no column for {c} (name it {' or '.join(columns[c][:3])})" for c in absent)
+
+
+def _spelling(name: str) -> str:
+    return _key(name) or name
 
 
 def _key(name: str) -> str:
@@ -333,11 +370,13 @@ class _Selection:
         header: Sequence[str],
         header_line: int,
         delimiter: str,
-    ) -> Iterator[Row]:
+    ) -> Iterator[tuple[int, dict[str, str]]]:
         places = self._places(header, header_line)
+        _require_text("".join(places), self.path, header_line)
         width = max((at for at, name in enumerate(header, 1) if name), default=0)
         needed = max(places.values(), default=0) + 1
         names = [name.lower() for name in header[:width]]
+        spellings = [*map(_spelling, names)]
         for line, record in records:
             cells = [cell.strip() for cell in record]
             if not any(cells):
@@ -348,8 +387,8 @@ class _Selection:
                 message = f"has {how} cells than the header's {width}; {remedy}"
                 self.on_error(InputError(message, self.path, line))
             # Files that were joined repeat their header.
-            elif cells[0].lower() != names[0] or [c.lower() for c in cells[:width]] != names:
-                yield Row(self.path, line, {column: cells[at] for column, at in places.items()})
+            elif cells[0].lower() != names[0] or [*map(_spelling, cells[:width])] != spellings:
+                yield line, {column: cells[at] for column, at in places.items()}
 
     def _places(self, names: Sequence[str], line: int) -> dict[str, int]:
         if self.columns:

@@ -54,7 +54,7 @@ class Job:
         known = {name.casefold(): name for name in answers}
         lines: dict[str, int] = {}
         problems = []
-        read: Callable[[str], Any] = parse_number if parse is float else parse
+        is_number = parse in (float, parse_number)
         for row in read_table(self.predictions, {key: [key], column: [column]}):
             name = known.get(row.text(key).casefold(), row.text(key))
             if name in lines:
@@ -62,7 +62,8 @@ class Job:
             lines[name] = row.line
             if name in answers and row.cells[column] not in (None, ""):
                 try:
-                    answers[name] = Answer("scored", read(row.text(column)))
+                    value: Any = row.number(column) if is_number else parse(row.text(column))
+                    answers[name] = Answer("scored", value)
                 except (InputError, ValueError) as error:
                     answers[name] = Answer("unparsed")
                     problems.append(row.error(getattr(error, "reason", str(error))))

@@ -171,3 +171,11 @@ def test_an_unsuitable_recording_has_its_reason(samples, clipped_share, reason):
 
 def test_an_excerpt_starts_where_the_sound_does():
     assert Recording(np.r_[np.zeros(8000), TONE], 8000, 0).best_offset_s(3.0) == 1.0
+
+
+def test_records_saved_as_an_indented_array_read_the_same(sources):
+    expected = read(sources)
+    for path in sources.rglob("*.jsonl"):
+        path.write_text(json.dumps(read_jsonl(path), indent=2))
+    got = read(sources)
+    assert (got.episodes, got.answers) == (expected.episodes, expected.answers)

@@ -109,8 +109,8 @@ def test_a_spreadsheets_file_scores_as_the_clean_one(evaluate, clean, way):
         ("id,drr_db\nlow_drr_0000,nan\n", "p.csv:2: drr_db is 'nan'"),
         ("id,drr_db\nlow_drr_0000,1e999\n", "p.csv:2: drr_db is '1e999'"),
         ("id;drr_db\nlow_drr_0000;1.234,5\n", "p.csv:2: drr_db is '1.234,5'"),
-        ("id;drr_db\nlow_drr_0000;1,250\n", "p.csv:2: drr_db is '1,250'"),
-        ("Résultats\nid,drr_db\n".encode("cp1252"), "is not UTF-8"),
+        ("id\tdrr_db\nlow_drr_0000\t1,250\n", "p.csv:2: drr_db is '1,250'"),
+        ("id,drr_db\nlow_drr_0000,1°\n".encode("cp1252"), "p.csv:2: is not UTF-8"),
         ("id,drr_db\nlow_drr_0000,-11,5\n", "p.csv:2: expected 2 cells, got 3"),
         ("id,drr_db,DRR_dB\nlow_drr_0000,1,2\n", "p.csv:1: the column drr_db appears twice"),
         ("name,t60\nlow_drr_0000,1\n", "p.csv:1: found no header"),
@@ -164,6 +164,34 @@ def test_it_reads_a_table_as_earmarks_one_reader_does(tmp_path, data):
         return {row.text("id").lower(): {"drr_db": row.number("drr_db")} for row in rows}
 
     assert verdict(lambda: single_file.read_predictions(references, path)[0]) == verdict(shared)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("id;drr_db\na;2,125\nb;-1,250\n", [2.125, -1.25]),
+        ("id\tdrr_db\na\t2,125\nb\t0,125\n", [2.125, 0.125]),
+        ('id,drr_db\na,"2,125"\nb,"-1,5"\n', [2.125, -1.5]),
+        ('id,drr_db,other\na,"2,125","1,5"\nb,1.5,\n', "refused"),
+        ("Résultats\nid;drr_db;Größe\na;1;groß\nb;2;\n", [1, 2]),
+        ("id,drr_db\na,1\nID,DRR dB\nb,2\n", [1, 2]),
+        ("id,drr_db\na,1\nbé,2\n", "refused"),
+    ],
+)
+def test_both_readers_open_what_a_german_spreadsheet_saves(tmp_path, text, expected):
+    (path := tmp_path / "p.csv").write_bytes(text.encode("cp1252"))
+    references = [single_file.Reference(name, "", "", "", "", {"drr_db": 0}) for name in "ab"]
+    rows = read_table(path, {"id": ["id"], "drr_db": ["drr_db"]})
+
+    def single():
+        return [row["drr_db"] for row in single_file.read_predictions(references, path)[0].values()]
+
+    assert verdict(single) == verdict(lambda: [row.number("drr_db") for row in rows]) == expected
+
+
+def test_text_after_a_closing_quotation_mark_does_not_stop_a_score(tmp_path):
+    (path := tmp_path / "p.csv").write_text('id,drr_db,notes\n"a" ,1,"best" run\n')
+    assert single_file.read_table(path) == [(2, {"id": "a", "drr_db": "1", "notes": "best run"})]
 
 
 @given(st.floats(-1e6, 1e6), st.sampled_from(["{!r}", "{:e}", "{:.6f}", "{:+.3E}"]))

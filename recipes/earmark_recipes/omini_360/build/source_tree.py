@@ -13,7 +13,7 @@ from PIL import Image
 from pydantic import ValidationError
 
 from earmark_manifests.hashing import FileDigest, digest_file
-from earmark_manifests.readers import read_json_lines
+from earmark_manifests.readers import read_json_rows
 from earmark_manifests.tree import path_fault, regular_files
 from earmark_manifests.wav import read_audio
 from earmark_recipes.omini_360.build.items import SourceFile
@@ -131,7 +131,7 @@ class Tree:
     def records(self, name: str, model: type[R]) -> list[tuple[Place, R]]:
         found = []
         try:
-            for line, value in read_json_lines(self.record_file(name)):
+            for line, value in read_json_rows(self.record_file(name)):
                 place = self.place(name, line)
                 if record := self.parse(value, model, place):
                     found.append((place, record))

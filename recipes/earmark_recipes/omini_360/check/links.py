@@ -7,7 +7,7 @@ from typing import Any
 from earmark_audit.checker import check
 from earmark_audit.checks import check_same_rows, check_unique
 from earmark_audit.contents import Snapshot
-from earmark_manifests.readers import read_json_lines
+from earmark_manifests.readers import read_json_rows
 from earmark_manifests.tree import path_fault
 from earmark_recipes.omini_360.check.contents import (
     ASSETS,
@@ -153,7 +153,7 @@ def check_leaks(snapshot: Snapshot) -> None:
     ]
     for path in filter(snapshot.files.__contains__, [layout.PUBLIC_TEST, *shipped]):
         with snapshot.reading(path, "schema.row"):
-            for line, row in read_json_lines(snapshot.file(path)):
+            for line, row in read_json_rows(snapshot.file(path)):
                 leaked = _label_keys(row)
                 check.expect(not leaked, path, f"line {line}: holds the label {first_few(leaked)}")
     for file, episode in contents.episodes:

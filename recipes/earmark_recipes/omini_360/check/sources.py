@@ -11,7 +11,7 @@ from typing import Any
 from earmark_audit.checker import check
 from earmark_audit.contents import Snapshot
 from earmark_manifests.hashing import digest_file
-from earmark_manifests.readers import read_json, read_json_lines
+from earmark_manifests.readers import read_json, read_json_rows
 from earmark_manifests.tree import path_fault
 from earmark_recipes.omini_360.check import sphere
 from earmark_recipes.omini_360.check.contents import (
@@ -68,7 +68,7 @@ class SourceFiles:
         return self._files[path]
 
     def rows(self, name: str) -> list[Any]:
-        return [row for _, row in read_json_lines(self.require(layout.SOURCES + name))]
+        return [row for _, row in read_json_rows(self.require(layout.SOURCES + name))]
 
     def table(self, name: str, key: str) -> dict[str, Any]:
         return {_text(row[key]): row for row in self.rows(name)}

@@ -17,6 +17,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ MAX_TITLE_LINES = 50
 MAX_MAGNITUDE = 1e100
 MAX_LISTED = 10
 TWO_READINGS = r"[+\u2212-]?[1-9]\d{0,2},\d{3}"
+DECIMAL_COMMA = rf"(?!{TWO_READINGS}$)[+\u2212-]?\d*,\d+([eE][+-]?\d+)?"
 
 Estimates = dict[str, dict[str, float]]  # by id, then by metric
 
@@ -116,7 +118,7 @@ def _read_text(path: Path) -> str:
         raise InputError(f"{path}: is larger than the limit of {MAX_TABLE_BYTES >> 20} MiB")
     data = path.read_bytes()
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = data.decode(json.detect_encoding(data), "surrogateescape")
     except UnicodeError as error:
         raise InputError(f"{path}: is not UTF-8 text; save it as CSV (UTF-8)") from error
     if "\0" in text:
@@ -130,18 +132,30 @@ def _column_name(cell: str) -> str:
     return next((n for n in ("id", *METRICS) if n.replace("_", "") == key), cell.strip().lower())
 
 
-def read_table(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """Yield the line and cells of each row below the header, which is the line that has `id`."""
+def read_table(path: Path) -> list[tuple[int, dict[str, str]]]:
+    """Return the line and cells of each row below the header, which is the line that has `id`."""
     lines = io.StringIO(_read_text(path).replace("\ufeff", ""), newline=None).readlines()
     for line, text in enumerate(lines[: MAX_TITLE_LINES + 1], 1):
         for delimiter in ",;\t|":
             header = [_column_name(cell.strip('" \n')) for cell in text.split(delimiter)]
             if "id" in header and any(metric in header for metric in METRICS):
-                return _rows(_records(lines, line, delimiter, path), path)
+                rows = list(_rows(_records(lines, line, delimiter, path), path))
+                _mark_decimals([row for _, row in rows], delimiter)
+                return rows
     raise InputError(
         f"{path}:1: found no header; the first line should name the column id and at least one of "
         + ", ".join(METRICS)
     )
+
+
+def _mark_decimals(rows: Sequence[dict[str, str]], delimiter: str) -> None:
+    """Turn 1,250 into 1.250 where semicolons, or another cell of its column, show the meaning."""
+    for metric in METRICS:
+        filled = [row for row in rows if metric in row]
+        if delimiter == ";" or any(re.fullmatch(DECIMAL_COMMA, row[metric]) for row in filled):
+            for row in filled:
+                if re.fullmatch(TWO_READINGS, row[metric]):
+                    row[metric] = row[metric].replace(",", ".")
 
 
 def _records(
@@ -153,7 +167,12 @@ def _records(
         for line, text in enumerate(body, first):
             yield line, [re.sub(r'^"(.*)"$', r"\1", cell.strip()) for cell in text.split(delimiter)]
         return
-    reader, line = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True), first
+    # Text after a closing mark is harmless. A mark that is left open would hide the rows below.
+    strict = any(text.count('"') % 2 for text in body)
+    reader, line = (
+        csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=strict),
+        first,
+    )
     try:
         for cells in reader:
             yield line, [cell.strip() for cell in cells]
@@ -173,7 +192,7 @@ def _rows(
     width = max(at for at, name in enumerate(header, 1) if name)
     needed = max(at for at, name in enumerate(header, 1) if name in ("id", *METRICS))
     for line, cells in records:
-        is_header = [cell.lower() for cell in cells] == [name.lower() for name in names]
+        is_header = all(_column_name(a) == b for a, b in zip_longest(cells, header, fillvalue=""))
         if not any(cells) or is_header or cells[0].startswith("#"):
             continue
         if len(cells) < needed or any(cells[width:]):
@@ -181,7 +200,10 @@ def _rows(
                 f"{path}:{line}: expected {width} cells, got {len(cells)}. Give every column a "
                 "cell; with decimal commas, separate the columns by semicolons"
             )
-        yield line, {name: cells[at] for at, name in enumerate(header[: len(cells)])}
+        row = dict(zip(header, cells, strict=False))
+        if re.search("[\udc80-\udcff]", "".join(row.get(name, "") for name in ("id", *METRICS))):
+            raise InputError(f"{path}:{line}: is not UTF-8 text; save it as CSV (UTF-8)")
+        yield line, row
 
 
 def parse_number(cell: str) -> float | None:
