@@ -51,7 +51,8 @@ def test_constraints_pin_every_dependency_by_name_and_version_alone():
 
 def test_links_in_the_manual_lead_somewhere():
     for page in MANUAL:
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
+        prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
