@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 XTTS_BIN := .venv-xtts/bin
+LHOTSE_BIN := .venv-lhotse/bin
 PINS := pyproject.toml constraints.txt
 # The tests start hundreds of processes, which should not each compile the source or start threads.
 PYTEST := PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q
@@ -8,8 +9,8 @@ FULL ?= results/full
 TENTH ?= results/tenth
 RELEASE ?= $(FULL)/releases/dsb-ifeval
 
-.PHONY: all install test test-manual test-lab test-xtts lint format schemas
-.PHONY: bench bench-acoustics bench-verify bench-scaling bench-speech
+.PHONY: all install test test-manual test-lab test-lhotse test-xtts lint format schemas
+.PHONY: bench bench-acoustics bench-audit bench-duplicates bench-scaling bench-speech bench-verify bench-words
 
 all: install
 	@$(BIN)/earmark build all
@@ -48,6 +49,12 @@ bench-acoustics: install
 bench-verify: .venv/.installed-dev $(FULL)/releases/dish-bench
 	$(BIN)/python benchmarks/verify.py $(FULL)/releases/dish-bench
 
+bench-duplicates: install
+	$(BIN)/python benchmarks/duplicates.py
+
+bench-words: all
+	$(BIN)/python benchmarks/words.py results/demo/releases/dsb-ifeval
+
 bench-scaling: install
 	$(BIN)/snakemake all --configfile benchmarks/tenth.yaml --config out=$(TENTH)
 	$(BIN)/snakemake all --config preset=full out=$(FULL)
@@ -56,6 +63,13 @@ bench-scaling: install
 $(FULL)/releases/%: | install
 	$(BIN)/earmark build $* --preset full --out $(FULL)
 
+# Lhotse needs torch, so it has an environment of its own.
+test-lhotse: .venv/.installed-dev .venv-lhotse/.installed
+	EARMARK_LHOTSE_PYTHON=$(CURDIR)/$(LHOTSE_BIN)/python $(PYTEST) tests/lhotse
+
+bench-audit: .venv/.installed-dev .venv-lhotse/.installed
+	$(BIN)/python benchmarks/audit.py --lhotse $(LHOTSE_BIN)/lhotse
+
 # These two need torch, 6 GB, so it has an environment of its own.
 test-xtts: .venv-xtts/.installed
 	$(XTTS_BIN)/pytest -q tests/xtts
@@ -63,7 +77,7 @@ test-xtts: .venv-xtts/.installed
 bench-speech: .venv-xtts/.installed
 	$(XTTS_BIN)/python benchmarks/speech.py "$(RELEASE)"
 
-$(BIN)/pip $(XTTS_BIN)/pip:
+$(BIN)/pip $(XTTS_BIN)/pip $(LHOTSE_BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "Earmark needs Python 3.11 or later; name one, as in: make PYTHON=python3.12"; exit 2; }
 	@$(PYTHON) -m venv $(@:/bin/pip=)
@@ -85,4 +99,9 @@ $(BIN)/pip $(XTTS_BIN)/pip:
 
 .venv-xtts/.installed: $(PINS) | $(XTTS_BIN)/pip
 	$(XTTS_BIN)/pip install -q -c constraints.txt -e '.[xtts]' hypothesis pytest pytest-xdist
+	@touch $@
+
+# Lhotse imports urllib3 without declaring it.
+.venv-lhotse/.installed: | $(LHOTSE_BIN)/pip
+	$(LHOTSE_BIN)/pip install -q lhotse==1.33.0 torch==2.13.0 urllib3
 	@touch $@
