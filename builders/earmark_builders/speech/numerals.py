@@ -1,12 +1,15 @@
 """Numbers as words. Each function returns words separated by spaces."""
 
 import re
+from itertools import pairwise
 
 from num2words import num2words
 
 from earmark_builders.speech.lexicon import CURRENCIES, MONTHS
 
 MAX_CARDINAL_DIGITS = 15
+ROMAN = "(?=[MDCLXVI])M{0,3}(?:CM|CD|D?C{0,3})(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})"
+_ROMAN_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 
 
 def _spell(value: int, form: str) -> str:
@@ -49,10 +52,22 @@ def ordinal(text: str) -> str:
 def year(text: str) -> str:
     """Say a year.
 
-    >>> year("1905")
-    'nineteen oh five'
+    >>> year("1905"), year("05")
+    ('nineteen oh five', 'oh five')
     """
+    if re.fullmatch("0[1-9]", text):
+        return f"oh {digits(text[1])}"
     return _spell(int(text), "year")
+
+
+def roman_value(text: str) -> int:
+    """Return the value of a Roman numeral: a letter before a greater one is subtracted.
+
+    >>> roman_value("XLIV")
+    44
+    """
+    values = [_ROMAN_VALUES[letter] for letter in text.upper()]
+    return sum(-own if own < following else own for own, following in pairwise([*values, 0]))
 
 
 def plural(words: str) -> str:
@@ -72,7 +87,7 @@ def fraction(top: str, bottom: str) -> str:
     >>> fraction("3", "4"), fraction("120", "80")
     ('three quarters', 'one hundred twenty over eighty')
     """
-    if not int(top) < int(bottom) <= 12 or int(top) == 0:
+    if not 0 < int(top) < int(bottom) or (int(bottom) > 12 and bottom not in ("16", "32", "64")):
         return f"{number(top)} over {number(bottom)}"
     part = {2: "half", 4: "quarter"}.get(int(bottom)) or ordinal(bottom)
     return f"{number(top)} {part if int(top) == 1 else plural(part)}"

@@ -2,33 +2,15 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
-from earmark_builders.speech import lexicon, numerals
+from earmark_builders.speech import context, lexicon, numerals
+from earmark_builders.speech.context import YEAR, Place, is_measure, is_month, is_unit
 from earmark_schemas.errors import InputError
 
 NUMBER = r"(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+)"
 DASH = "[-\N{EN DASH}]"
 OPERATOR = "|".join(map(re.escape, sorted(lexicon.OPERATORS, key=len, reverse=True)))
 MERIDIEM = r"(?i:[ap]\.?m)\b"
-
-
-@dataclass(frozen=True)
-class Place:
-    """A token without its outer punctuation, and its neighbours within the same clause."""
-
-    text: str
-    before: str = ""
-    after: str = ""
-    two_before: str = ""
-    opens_sentence: bool = False
-    in_equation: bool = False
-
-    def left(self, match: re.Match[str]) -> str:
-        return self.text[: match.start()] or self.before
-
-    def right(self, match: re.Match[str]) -> str:
-        return self.text[match.end() :] or self.after
 
 
 Reader = Callable[[re.Match[str], Place], str | None]
@@ -67,17 +49,6 @@ def _rule(pattern: str) -> Callable[[Reader], Reader]:
     return register
 
 
-def _is_measure(text: str) -> bool:
-    """Tell whether text starts with a unit or a plural, so that a number before it is a count."""
-    first = re.split(r"[-/]", text.lstrip("-"))[0]
-    return (
-        first.lower() in lexicon.UNITS
-        or first in lexicon.UNITS_AFTER_NUMBER | lexicon.UNITS_APART
-        or first in ("%", "people", "feet", "percent")
-        or bool(re.fullmatch(r"[a-z]{3,}[^siu]s", first))
-    )
-
-
 def _is_operand(text: str) -> bool:
     return bool(re.search(r"\d|^[b-z]$|^[B-HJ-Z]$", text))
 
@@ -91,30 +62,78 @@ def _money(match: re.Match[str], place: Place) -> str:
     if scale:
         name = lexicon.CURRENCIES[symbol][0]
         return f"{lower}{numerals.number(amount)} {lexicon.SCALE_LETTERS[scale.lower()]} {name}s"
-    if place.right(match) in lexicon.SCALES:
+    if place.right(match).lstrip("-").lower() in lexicon.SCALES:
         return lower + numerals.number(amount)
+    if place.text[match.end() :][:1].isalpha():
+        raise InputError(f"cannot say the amount {place.text!r}; write it in words")
+    if place.right(match).removesuffix("s") == lexicon.CURRENCIES[symbol][0]:
+        return lower + numerals.number(amount)  # "$5 dollars"
     singular = place.before.lower() in ("a", "an") and "." not in amount
     return lower + numerals.money(symbol, amount, singular=singular)
 
 
-@_rule(r"(\d{4})-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])(?!\d)")
+@_rule(r"(\d{4})[-/.](0[1-9]|1[0-2])[-/.](0[1-9]|[12]\d|3[01])(?!\d)")
 def _iso_date(match: re.Match[str], place: Place) -> str:
     return numerals.date(*match.groups())
 
 
+@_rule(rf"(\d\d?)[-.](\d\d?)[-.]({YEAR})(?![-.]?\d)")
 @_rule(r"(\d\d?)/(\d\d?)/(\d{4}|\d\d)(?!\d)")
 def _slashed_date(match: re.Match[str], place: Place) -> str:
     # The order of day and month is not known, so neither is named.
     first, second = (numerals.number(str(int(part))) for part in match.groups()[:2])
-    return (
-        f"{first} {second} {(numerals.year if len(match[3]) == 4 else numerals.number)(match[3])}"
-    )
+    return f"{first} {second} {numerals.year(match[3])}"
 
 
-@_rule(r"([01]?\d|2[0-3]):([0-5]\d)(?!\d)")
-def _time(match: re.Match[str], place: Place) -> str:
+@_rule(rf"({YEAR})(?:{DASH}|/)({YEAR}|\d\d)(?![-/.,]?\d|s)")
+def _years(match: re.Match[str], place: Place) -> str | None:
+    first, last = match.groups()
+    if is_unit(place.counted(match)) or place.in_equation:
+        return None
+    span = f"{numerals.year(first)} to {numerals.year(last)}"
+    if last <= first[-len(last) :] and not re.match(r"B\.?C", place.right(match)):
+        raise place.ambiguous(span, numerals.digits(match[0]))
+    return span
+
+
+@_rule(r"(\d{1,9}):(\d\d)(?:\.\d+|:(\d\d))?(?!\d)")
+def _time(match: re.Match[str], place: Place) -> str | None:
+    hour, minute = match[1], match[2]
+    if {place.two_before.lower(), place.before.lower(), place.after} & lexicon.RATIOS:
+        return None
+    first, second = numerals.number(str(int(hour))), numerals.number(str(int(minute)))
+    if match.end() > match.end(2):
+        raise place.ambiguous("a time of day", "a duration")
+    if int(minute) > 59:
+        return None
+    if int(hour) > 24:
+        raise place.ambiguous(f"{first} to {second}", f"{first} minutes {second} seconds")
     meridiem = bool(re.match(f"{MERIDIEM}|o'clock", place.right(match)))
-    return numerals.clock(match[1], match[2], meridiem=meridiem)
+    return numerals.clock(hour, minute, meridiem=meridiem)
+
+
+@_rule(r"(0?[1-9]|1[0-2])\.?([0-5]\d)(?!\d)")
+def _time_without_colon(match: re.Match[str], place: Place) -> str | None:
+    if re.fullmatch(MERIDIEM, place.counted(match)):
+        return numerals.clock(match[1], match[2], meridiem=True)
+    return None
+
+
+@_rule(r"([3-7])'(\d|1[01])$")
+def _height(match: re.Match[str], place: Place) -> str:
+    return f"{numerals.number(match[1])} foot {numerals.number(match[2])}"
+
+
+@_rule(r"(?<=')0[1-9]$")
+def _short_year(match: re.Match[str], place: Place) -> str:
+    return numerals.year(match[0])
+
+
+@_rule(r"\d+\.[1-9]\d(?![.\d])")
+def _version(match: re.Match[str], place: Place) -> str | None:
+    if place.left(match).lower() in ("v", "version", "python", "section"):
+        return " point ".join(map(numerals.number, match[0].split(".")))
+    return None
 
 
 @_rule(MERIDIEM)
@@ -124,17 +143,21 @@ def _meridiem(match: re.Match[str], place: Place) -> str | None:
     return None
 
 
+@_rule(r"\d{5}-\d{4}(?!\d)|1-8\d\d(?=-[A-Z])")
 @_rule(r"\d+(?:-\d+){2,}|\d+(?:\.\d+){2,}|\d{3}-\d{4}(?!\d)|\d{3}\)[-\d]+")
 def _phone(match: re.Match[str], place: Place) -> str | None:
     if place.in_equation or (match[0].count("-") == 1 and _is_range_of_measures(match, place)):
         return None
+    if re.fullmatch(r"[1-9]\d0-[1-9]\d00", match[0]) and not place.before[-1:].isdigit():
+        span = " to ".join(map(numerals.number, match[0].split("-")))
+        raise place.ambiguous(span, numerals.digits(match[0]))
     if "." in match[0] and not re.fullmatch(r"\d{3}\.\d{3}\.\d{4}", match[0]):
         return " point ".join(map(numerals.number, match[0].split(".")))
     return numerals.digits(match[0])
 
 
 def _is_range_of_measures(match: re.Match[str], place: Place) -> bool:
-    return match[0].endswith("0") and _is_measure(place.right(match))
+    return match[0].endswith("0") and is_measure(place.counted(match))
 
 
 @_rule(r"(\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?i:st|nd|rd|th)(s?)\b")
@@ -144,33 +167,56 @@ def _ordinal(match: re.Match[str], place: Place) -> str:
 
 @_rule(r"(\d0|1\d\d0|20\d0)'?s\b")
 def _decade(match: re.Match[str], place: Place) -> str:
-    return numerals.plural(numerals.year(match[1]))
+    decade = numerals.plural(numerals.year(match[1]))
+    left = place.left(match)
+    cued = left.lower() in lexicon.BEFORE_DECADE or left.endswith(("-", "'")) or "'" in match[0]
+    if len(match[1]) == 2 and not cued:
+        raise place.ambiguous(decade, f"{numerals.number(match[1])} seconds")
+    return decade
 
 
-@_rule(r"(\d{1,9})/(\d{1,9})(?!\d|[.,]\d)(?:(?:rd|th)s?\b)?")
-def _fraction(match: re.Match[str], place: Place) -> str:
-    said = numerals.fraction(match[1], match[2])
-    mixed = place.left(match).strip().isdigit() and " over " not in said
-    return f"and {said}".replace("and one half", "and a half") if mixed else said
+_rule(r"(\d{1,9})([/\u2044])(\d{1,9})(?!\d|[.,]\d)((?:rd|th)s?\b)?")(context.date_or_fraction)
+
+
+@_rule(rf"({NUMBER})([msM])(?![A-Za-z/])")
+def _short_unit(match: re.Match[str], place: Place) -> None:
+    if not place.in_arithmetic(match) and not re.search("[A-Za-z]$", place.text[: match.start()]):
+        names = ("seconds", "S") if match[2] == "s" else ("meters", "minutes", "million")
+        raise place.ambiguous(*(f"{numerals.number(match[1])} {name}" for name in names))
 
 
 @_rule(NUMBER)
 def _number(match: re.Match[str], place: Place) -> str:
     text, left, right = match[0], place.left(match), place.right(match)
-    if not text.isdigit() or len(text) > numerals.MAX_CARDINAL_DIGITS:
+    if re.match(r",\d", place.text[match.end() :]) and not place.in_equation:
+        raise place.ambiguous("a decimal number", "a list of numbers")
+    if not text.isdigit() or len(text) > numerals.MAX_CARDINAL_DIGITS or place.in_equation:
         return numerals.number(text)
-    month = lexicon.BEFORE_NUMBER.get(left.lower(), left.lower())
-    if _is_measure(right) or place.in_equation:
-        return numerals.number(text)
-    if left[:1].isupper() and month in lexicon.MONTHS and 1 <= int(text) <= 31:
-        return numerals.ordinal(text)
+    counted = place.counted(match)
+    if 1 <= int(text) <= 31 and not is_unit(counted):
+        if is_month(place.before if re.fullmatch(rf"\d\d?{DASH}", left) else left):
+            return numerals.ordinal(text)
+        if is_month(right) and not left.istitle():
+            return f"{'' if left == 'the' else 'the'} {numerals.ordinal(text)} of"
     area_code = len(text) == 3 and re.fullmatch(r"\d{3}-\d{4}", right)
+    grouped = left.lstrip("+").isdigit() and (len(left), len(text)) not in ((1, 4), (2, 4), (4, 3))
+    if grouped and len(text) >= 3 and text == place.text and not area_code:
+        raise InputError(
+            f"'{left} {text}' could be one number or several; join the groups with commas for a "
+            "quantity or with hyphens for a phone number, or write it in words"
+        )
     label = len(text) >= 3 and (left.lower() in lexicon.LABELS or re.fullmatch("[A-Z]+-", left))
-    if text == "911" or area_code or label or (len(text) >= 5 and not text.endswith("000")):
+    by_digit = text == "911" or area_code or label or (len(text) >= 5 and not text.endswith("00"))
+    if by_digit and not is_measure(counted) and not place.in_arithmetic(match):
         return numerals.digits(text)
-    if re.fullmatch(r"(19|20)\d\d", text):
-        return numerals.year(text)
+    if re.fullmatch(YEAR, text):
+        return context.year_or_count(match, place)
     return numerals.number(text)
+
+
+@_rule("<?[-=]+>|<-+(?![\\d.])|</?[a-z]+>")
+def _arrow_or_tag(match: re.Match[str], place: Place) -> str:
+    raise InputError(f"cannot say {match[0]!r} in {place.text!r}; write it in English words")
 
 
 @_rule(r"\^([23])(?![\d.])")
@@ -193,8 +239,18 @@ def _dash(match: re.Match[str], place: Place) -> str:
         return "negative"
     if place.in_equation and _is_operand(left) and _is_operand(right):
         return "minus"
-    if re.search(rf"\d(%|{MERIDIEM})?$", left) and re.match(NUMBER, right):
-        return "minus" if place.text == "-" else "to"
+    if left.isdigit() and re.match(r"[1-7]/(2|3|4|8|16)\b", right):
+        return ""  # "1-1/2"
+    ending = re.search(r"\d(\D*)$", left)
+    ranges = ending and (
+        re.fullmatch(rf"|k|st|nd|rd|th|°[CF]?|{MERIDIEM}", ending[1]) or is_unit(ending[1])
+    )
+    if ranges and re.match(f"[$£€]?{NUMBER}", right):
+        if place.text == "-" and ":" not in left and not re.search(MERIDIEM, left):
+            raise place.ambiguous(f"{left} minus {right}", f"{left} to {right}")
+        return "to"
+    if all(is_month(end) or re.fullmatch("[A-Z][a-z]+day", end) for end in (left, right)):
+        return "to"
     return "minus" if re.search(r"(^|\d)[xyz]$", left) and _is_operand(right) else ""
 
 
@@ -203,12 +259,12 @@ def _slash(match: re.Match[str], place: Place) -> str:
     left, right = place.left(match), place.right(match)
     last = re.split(r"[\d.]", left)[-1]
     rate = right in ("day", "hour", "week", "month", "year") or left[0:1] in lexicon.CURRENCIES
-    if rate or _is_unit(last):
+    if rate or _is_short_unit(last):
         return "per"
     return "over" if _is_operand(left) or _is_operand(right) else "slash"
 
 
-def _is_unit(text: str) -> bool:
+def _is_short_unit(text: str) -> bool:
     return text.lower() in lexicon.UNITS or text in lexicon.UNITS_AFTER_NUMBER or text == "m"
 
 
@@ -217,17 +273,22 @@ def _initials(match: re.Match[str], place: Place) -> str:
     return match[0].upper().replace(".", " ")
 
 
+_rule(
+    rf"(?<![A-Za-z\d'.])({numerals.ROMAN}|{numerals.ROMAN.lower()})(?<=[A-Za-z])('s)?(?![A-Za-z'])"
+)(context.roman)
+
+
 @_rule(r"(?:μ|[A-Za-z])[A-Za-z]*(?![A-Za-z'])")
 def _unit(match: re.Match[str], place: Place) -> str | None:
     text, left = match[0], place.left(match)
     per = left.endswith("/") and match.start() > 0
     counted = left.rstrip("-")[-1:].isdigit()
     name = lexicon.UNITS.get(text.lower())
-    if text.isupper() and not (counted or per):
-        return None  # HR is no hour
+    if text[0].isupper() and not (counted or per or text.endswith("Hz")):
+        return None  # HR is no hour, and Oz no ounce
     if (counted or per) and not place.in_equation:
         name = name or lexicon.UNITS_AFTER_NUMBER.get(text)
-        if per or match.start() == 0:
+        if per or match.start() == 0 or place.right(match)[:1] == "/":
             name = name or lexicon.UNITS_APART.get(text)
     if name is None:
         return None
@@ -247,6 +308,8 @@ def _word(match: re.Match[str], place: Place) -> str:
     stem, ending = re.findall(r"^(.*?)('s|s|)$", text)[0]
     if _is_initialism(stem):
         return " ".join(stem) + ("'s" if ending else "")
+    if left[-1:].isdigit() and not text.isupper() and not re.search("[aeiouy]|^[hm]+$", lower):
+        raise InputError(f"cannot say the unit {text!r} after {left!r}; write it in words")
     if text.isupper() and left[-1:].isdigit() and right[:1].isdigit():
         return " ".join(text.replace("'", ""))
     return next((hum for form, hum in lexicon.HUMS.items() if re.fullmatch(form, lower)), lower)
@@ -263,7 +326,9 @@ def _letter(match: re.Match[str], place: Place) -> str:
     if text == "x" and left[-1:].isdigit() and right[:1].isdigit():
         return "times" if place.text == "x" or not place.in_equation else "X"
     if text == "k" and match.start() and left[-1].isdigit() and not place.in_equation:
-        return "thousand"
+        return "K" if place.before in ("a", "the") else "thousand"
+    if text == "h" and re.fullmatch(f"{NUMBER}h", place.text) and not place.in_arithmetic(match):
+        return "hour" if left == "1" else "hours"
     if text not in "aAI":
         return text.upper()
     spelled = re.fullmatch(r"[A-Z](-[A-Z])+|.*\d.*", place.text) and not re.search(
@@ -284,8 +349,18 @@ def _symbol(match: re.Match[str], place: Place) -> str | None:
         return "times the quantity"
     if text == ":" and left[-1:].isdigit() and right[:1].isdigit():
         return "to"
-    if text == "." and left[-1:].isalpha() and re.match(r"(com|org|net|edu|gov|io)\b", right):
+    if text == "." and re.fullmatch(r"\w\.[a-z]", left[-1:] + place.text[match.start() :][:2]):
         return "dot"
+    if text == "_" and "@" in place.text:
+        return "underscore"
+    if text == "#" and not right[:1].isdigit():
+        raise place.ambiguous("number", "hash", "sharp")
+    if text == "*" and not (place.in_equation or (_is_operand(left) and _is_operand(right))):
+        raise place.ambiguous("times", "star")
+    if text in "<>≤≥" and match.start() == 0 and place.text[1:2].isdigit():
+        return lexicon.OPERATORS[text].removeprefix("" if _is_operand(left) else "is ")
+    if text == "¢" and left == "1":
+        return "cent"
     if text in " ,.;:!?'\"()[]{}_\N{EM DASH}":
         return ""
     return lexicon.SYMBOLS.get(text)
