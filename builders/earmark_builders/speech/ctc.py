@@ -11,17 +11,9 @@ from pickle import UnpicklingError
 from typing import Any
 
 from earmark_builders.speech.engines import ALIGNER_RATE_HZ, RejectedError, Samples, Span
-from earmark_builders.speech.models import (
-    Source,
-    Weights,
-    fetch,
-    in_folder,
-    pin,
-    repeatable,
-    require_device,
-    unavailable,
-)
+from earmark_builders.speech.models import repeatable, require_device
 from earmark_manifests.files import locked
+from earmark_manifests.weights import WAV2VEC2, Source, Weights, fetch, in_folder, pin, unavailable
 from earmark_schemas.errors import InputError
 from earmark_schemas.provenance import ModelRecord
 from earmark_schemas.speech import SpeechOptions
@@ -31,18 +23,6 @@ FRAME_S = 0.02
 MARGIN_S = 0.1
 
 MMS_FA = Source("aligner", "torchaudio/MMS_FA", {"model.pt": None}, "mms_fa", "cc-by-nc-4.0")
-WAV2VEC2 = Source(
-    "aligner",
-    "facebook/wav2vec2-base-960h",
-    {
-        "model.safetensors": "8aa76ab2243c81747a1f832954586bc566090c83a0ac167df6f31f0fa917d74a",
-        "config.json": "d3ec255c063d9f95057b553b19c20135b259875834a4fe9deb218a6be25b4cf3",
-        "vocab.json": "19727f8944fe6459fc3f240ae2c198395b740f6a029bd23e06656266b83bcf64",
-    },
-    "wav2vec2-base-960h",
-    "apache-2.0",
-    "22aad52d435eb6dbaf354bdad9b0da84ce7d6156",
-)
 
 
 class CtcAligner(ABC):

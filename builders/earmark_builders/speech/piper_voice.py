@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark_builders.speech.engines import Span, Utterance
-from earmark_builders.speech.models import Source, Weights, fetch
 from earmark_builders.speech.normalise import Token, spoken_words
 from earmark_builders.speech.phonemes import phonemes_by_word
 from earmark_builders.speech.takes import Speaker
+from earmark_manifests.weights import Source, Weights, fetch
 from earmark_schemas.errors import InputError, did_you_mean
 from earmark_schemas.provenance import ModelRecord
 from earmark_schemas.speech import SpeechOptions

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from earmark_builders.speech.engines import ALIGNER_RATE_HZ, RejectedError, Samples, Span
-from earmark_builders.speech.models import Source, pin
 from earmark_builders.speech.phonemes import phonemes_by_word
+from earmark_manifests.weights import Source, pin
 from earmark_schemas.provenance import ModelRecord
 
 FRAME_S = 0.01

@@ -13,11 +13,12 @@ import numpy as np
 
 from earmark_builders.speech.engines import Utterance
 from earmark_builders.speech.levels import resample
-from earmark_builders.speech.models import Source, Weights, fetch, repeatable, require_device
+from earmark_builders.speech.models import repeatable, require_device
 from earmark_builders.speech.normalise import Token, spoken_text
 from earmark_builders.speech.takes import Speaker
 from earmark_manifests.hashing import digest_file
 from earmark_manifests.wav import read_audio
+from earmark_manifests.weights import Source, Weights, fetch
 from earmark_schemas.errors import InputError, did_you_mean
 from earmark_schemas.provenance import ModelRecord
 from earmark_schemas.speech import SpeechOptions
