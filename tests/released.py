@@ -11,15 +11,27 @@ from earmark_builders.speech import studio
 from tests.support import ROOT, run
 
 RELEASED = "411ec04"
-# Speech is most of a build's time, so the old code may use the takes that today's code cached.
-_BUILD = """
-import json, sys
+# Speech is most of a build's time, so the old code may use the sentences that today's code cached.
+BORROW = """
 from builders.speech import studio
+from builders.speech.normalise import spoken_text
+
+def borrow(speech_code, speak=studio.Studio._sentence):
+    def sentence(self, tokens, speaker, seed, rate_hz):
+        source = [self._voice.identity(speaker), seed, spoken_text(tokens)]
+        key = self._key(tokens, rate_hz, source, aligns=not self._options.uses_voice_times)
+        return self._cache.get(key, lambda: speak(self, tokens, speaker, seed, rate_hz))
+
+    studio._code_digest = lambda: speech_code
+    studio.Studio._sentence = sentence
+"""
+_BUILD = f"""{BORROW}
+import json, sys
 from tests.building import build_in_process
 
 recipe, settings, speech_code = sys.argv[1:]
 if speech_code:
-    studio._code_digest = lambda: speech_code
+    borrow(speech_code)
 build_in_process(recipe, json.loads(settings))
 """
 

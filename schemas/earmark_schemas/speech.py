@@ -1,11 +1,13 @@
 """The config section `speech`."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from earmark_schemas.base import Model, Scope, UserPath
+from earmark_schemas.errors import InputError, did_you_mean
 
 AlignerName = Literal["pocketsphinx", "mms_fa", "wav2vec2"]
 
@@ -65,6 +67,8 @@ class SpeechOptions(Model):
     """The licence of those recordings, as a Hub licence id."""
     sentence_pause_s: float = Field(0.35, ge=0.05)
     """The silence between two sentences of a take."""
+    exclude: tuple[str, ...] = ()
+    """Names of clips or takes to drop, such as one that the audit hears as other words."""
     limits: TakeLimits = TakeLimits()
     xtts: XttsOptions = XttsOptions()
 
@@ -82,6 +86,16 @@ class SpeechOptions(Model):
     @property
     def uses_torch(self) -> bool:
         return self.voice == "xtts" or self.recording_aligner != "pocketsphinx"
+
+    def check_exclude(self, names: Collection[str]) -> None:
+        """Raise InputError if `exclude` has a name that is not among a recipe's clips or takes."""
+        faults = [
+            f"speech.exclude: no clip or take is named '{name}'; {did_you_mean(name, names)}"
+            for name in self.exclude
+            if name not in names
+        ]
+        if faults:
+            raise InputError("\n".join(faults))
 
     @model_validator(mode="after")
     def _agree(self) -> Self:

@@ -1,15 +1,16 @@
 """What a recipe calls: `Studio` speaks a text; `RecordingAligner` times a recording."""
 
+import ast
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import cycle
 from pathlib import Path
 
 from earmark_builders.speech.editing import aligned, check_coverage, check_fit, finish, group, join
 from earmark_builders.speech.engines import Aligner, RejectedError, Samples, Utterance, Voice
 from earmark_builders.speech.levels import measure, snap_to_sound
-from earmark_builders.speech.normalise import Token, normalise, sentences, spoken_words
+from earmark_builders.speech.normalise import Token, normalise, sentences, spoken_text, spoken_words
 from earmark_builders.speech.piper_voice import PiperVoice
 from earmark_builders.speech.sphinx import SphinxAligner
 from earmark_builders.speech.takes import Speaker, Take, TakeCache, Word
@@ -22,6 +23,8 @@ from earmark_schemas.speech import SpeechOptions
 
 PREFLIGHT_SCRIPTS = 3
 PREFLIGHT_RATE_HZ = 24_000
+# These only turn text into tokens or list libraries, and a take's key has both already.
+_UNKEYED = ("__init__", "context", "lexicon", "normalise", "numerals", "readings", "versions")
 
 
 class Studio:
@@ -89,16 +92,14 @@ class Studio:
             ) from fault
 
     def _synthetic(self, tokens: Sequence[Token], speaker: str, seed: int, rate_hz: int) -> Take:
-        def make() -> Take:
-            parts = [
-                self._sentence(sentence, speaker, derive_seed(seed, at), rate_hz)
-                for at, sentence in enumerate(sentences(tokens, self._voice.max_characters))
-            ]
-            return join(parts, self._options.sentence_pause_s)
-
-        source = [self._voice.identity(speaker), seed, self._options.sentence_pause_s]
-        key = self._key(tokens, rate_hz, source, aligns=not self._options.uses_voice_times)
-        return self._cache.get(key, make)
+        parts = []
+        for at, sentence in enumerate(sentences(tokens, self._voice.max_characters)):
+            own_seed = derive_seed(seed, at)
+            source = [self._voice.identity(speaker), own_seed, spoken_text(sentence)]
+            key = self._key(sentence, rate_hz, source, aligns=not self._options.uses_voice_times)
+            speak = partial(self._sentence, sentence, speaker, own_seed, rate_hz)
+            parts.append(self._cache.get(key, speak))
+        return join(parts, self._options.sentence_pause_s)
 
     def _sentence(self, tokens: Sequence[Token], speaker: str, seed: int, rate_hz: int) -> Take:
         limits = self._options.limits
@@ -159,8 +160,24 @@ def _tokens(text: str, label: str) -> tuple[Token, ...]:
 
 @cache
 def _code_digest() -> str:
-    files = [*sorted(Path(__file__).parent.glob("*.py")), Path(wav.__file__)]
-    return digest_of([digest_file(file).blake3 for file in files])
+    """Digest the code that turns tokens into samples and word times."""
+    files = [
+        file for file in sorted(Path(__file__).parent.glob("*.py")) if file.stem not in _UNKEYED
+    ]
+    return digest_of([_bare_code(file.read_bytes()) for file in (*files, Path(wav.__file__))])
+
+
+def _bare_code(source: bytes) -> str:
+    """Return Python source without its comments, docstrings and layout."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [
+                line
+                for line in node.body
+                if not (isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant))
+            ]
+    return ast.unparse(tree)
 
 
 def choose_aligner(options: SpeechOptions) -> Aligner:

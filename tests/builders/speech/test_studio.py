@@ -1,5 +1,8 @@
 """Retries, preflight and cache keys, with a voice that hums and fails on demand."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -77,12 +80,11 @@ def test_when_retries_run_out_the_script_is_named_and_finished_takes_are_kept(vo
 @pytest.mark.parametrize(
     "change",
     [
-        {"text": "Go on! Go on."},
+        {"text": "Go on! Go on!"},
         {"text": "Go — on. Go on."},
         {"speaker": "bob"},
         {"seed": 2},
         {"rate_hz": 16_000},
-        {"sentence_pause_s": 0.2},
         {"limits": {"min_word_s": 0.1}},
     ],
     ids=str,
@@ -91,6 +93,44 @@ def test_a_changed_request_is_spoken_again(voice, take, change):
     take()
     take(**change)
     assert len(voice.calls) == 4
+
+
+def test_another_pause_or_exclusion_reuses_the_spoken_sentences(voice, take):
+    usual, brisk = take(), take(sentence_pause_s=0.1, exclude=["R1.0"])
+    assert len(voice.calls) == 2
+    end = round(usual.words[1].end_s * 8000)
+    assert np.array_equal(np.delete(usual.pcm, slice(end, end + 2000)), brisk.pcm)
+    assert brisk.words[2].start_s - brisk.words[1].end_s == pytest.approx(0.1)
+
+
+def test_only_a_reworded_sentence_is_spoken_again(voice, take):
+    take("Go on. Sit down.")
+    take("Go on. Stand up.")
+    assert [text for text, _ in voice.calls] == ["go on.", "sit down.", "stand up."]
+
+
+@pytest.mark.parametrize(
+    ("module", "line", "same"),
+    [
+        ("levels", '"""Prose."""  # why', True),
+        ("readings", "A = 1", True),
+        ("levels", "A = 1", False),
+    ],
+)
+def test_only_code_that_shapes_sound_is_in_the_key(monkeypatch, tmp_path, module, line, same):
+    before = studio_module._code_digest()
+    copy = shutil.copytree(Path(studio_module.__file__).parent, tmp_path / "speech")
+    with (copy / f"{module}.py").open("a") as file:
+        file.write(f"{line}\n")
+    monkeypatch.setattr(studio_module, "__file__", str(copy / "studio.py"))
+    assert (studio_module._code_digest.__wrapped__() == before) is same
+
+
+def test_an_excluded_name_must_exist():
+    options = SpeechOptions(exclude=["R5.0", "R5_1"])
+    options.check_exclude({"R5.0", "R5_1", "R6.0"})
+    with pytest.raises(InputError, match=r"speech\.exclude.*'R5_1'; did you mean 'R5\.1'"):
+        options.check_exclude({"R5.0", "R5.1"})
 
 
 def test_new_weights_libraries_or_code_invalidate_the_cache(voice, take, monkeypatch):
