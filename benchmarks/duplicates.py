@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 from numpy.typing import NDArray
-from scipy.signal import resample_poly
+from scipy.signal import find_peaks, resample_poly
 
 from earmark_audit.clips import Clip, Source
 from earmark_audit.duplicates.checks import Corpus, find_duplicates
@@ -262,6 +262,14 @@ def repeated_words(data: Path, half: int) -> list[list[Audio]]:
     return [takes for takes in said.values() if len(takes) > 1]
 
 
+def strikes(data: Path, half: int) -> list[list[Audio]]:
+    """Single strikes of one pair of castanets, from every other second of their recording."""
+    audio = load(data / "foa/castanets_az60_el60.wav")
+    peaks = find_peaks(np.abs(audio.samples), height=0.25, distance=0.12 * audio.rate_hz)[0]
+    times_s = [time_s for time_s in peaks / audio.rate_hz if int(time_s) % 2 == half]
+    return [[audio.cut(max(0, time_s - 0.01), time_s + 0.09) for time_s in times_s]]
+
+
 def backgrounds(sources: dict[str, Audio], rng: Rng) -> Iterator[tuple[str, list[list[Audio]]]]:
     """Different speech, with the very same silence, tone or hum after it and under it."""
     speech = [audio.cut(0, 2).samples for name, audio in sources.items() if "speech" in name][:12]
@@ -325,6 +333,7 @@ def main() -> int:
         for name, sets in [
             *synthetic_takes(options.speech_cache, half),
             ("same word again, real speaker", repeated_words(options.data, half)),
+            ("same castanets, other strike", strikes(options.data, half)),
             *backgrounds(sources, rng),
         ]:
             pairs, alarms = false_alarms(sets, Path(scratch), limits)

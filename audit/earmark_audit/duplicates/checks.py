@@ -160,6 +160,10 @@ class _Row:
         return self.prefix + self.clip.source.name
 
 
+def _lead(rows: Sequence[_Row]) -> _Row:
+    return next((row for row in rows if row.part is not None), rows[0])
+
+
 def _in_two_parts(a: _Row, b: _Row) -> bool:
     return a.part != b.part and a.part is not None and b.part is not None
 
@@ -183,7 +187,15 @@ class _Group:
     pairs: list[tuple[_Row, _Row, _Pair]] = field(default_factory=list)
 
     def pair(self, is_fault: Callable[[_Row, _Row], bool]) -> _Pair | None:
-        return next((pair for a, b, pair in self.pairs if is_fault(a, b)), None)
+        if pair := next((pair for a, b, pair in self.pairs if is_fault(a, b)), None):
+            return pair
+        # Two splits may be linked only through a clip that is in neither.
+        whole = [row for row, passage in self.passages.items() if passage.whole]
+        lead = _lead(whole) if whole else None
+        for row in whole:
+            if lead and is_fault(lead, row):
+                return _Pair(self.passages[lead], self.passages[row], "copies of a third clip")
+        return None
 
 
 class _Catalogue:
@@ -300,7 +312,7 @@ class _Catalogue:
                     group.passages.update((row, place(row)) for row in rows)
                     if len(rows) > 1:
                         self._pair_rows(group, rows)
-                leaders.append((rows[0], place(rows[0])))
+                leaders.append((lead := _lead(rows), place(lead)))
             if link.a != link.b:
                 (a, first), (b, second) = sorted(leaders, key=lambda each: _order(each[1]))
                 evidence = (
@@ -312,8 +324,8 @@ class _Catalogue:
         return group
 
     def _pair_rows(self, group: _Group, rows: Sequence[_Row]) -> None:
-        """Pair the rows of one sound, which need no comparison, with the first that has a part."""
-        lead = next((row for row in rows if row.part is not None), rows[0])
+        """Pair the rows of one sound, which need no comparison, with one of them."""
+        lead = _lead(rows)
         for row in rows:
             if row is not lead:
                 same = "one recording" if row.path == lead.path else "identical files"

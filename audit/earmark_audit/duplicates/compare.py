@@ -27,6 +27,7 @@ _MAX_LAG_S, _LAGS = 0.008, 4096
 _MARGIN, _MAX_FRAMES = 25, 1000  # read around a candidate, and at once
 _ENDED = 10  # the cells' worth of disagreement that ends a match
 _MIN_CELLS = 30
+_CLICK_S = 0.06  # a match whose energy lies in less time is a click
 _MAX_SHORT_S = 60
 
 
@@ -85,7 +86,10 @@ def compare(a: Sound, b: Sound, candidate: Candidate, limits: DuplicateLimits) -
 
     start_s = max(0.0, -pair.offset_s, (first + start - 0.5) * _HOP_S)
     end_s = min(a.duration_s, b.duration_s - pair.offset_s, (first + end - 0.5) * _HOP_S)
-    cross, weight = scores[:, start:end].sum(axis=1)
+    cross, weight, energy = scores[:, start:end].sum(axis=1)
+    effective_s = _HOP_S * energy**2 / np.square(scores[2, start:end]).sum()
+    if effective_s < _CLICK_S and cross < limits.min_click_correlation * weight:
+        return None
     shares = (
         _share(a, start_s, end_s),
         _share(b, start_s + pair.offset_s, end_s + pair.offset_s),
@@ -94,7 +98,10 @@ def compare(a: Sound, b: Sound, candidate: Candidate, limits: DuplicateLimits) -
         return None
     # Rounded, so that a report does not depend on a processor's last bits.
     return Match(
-        *(round(time_s, 3) for time_s in (start_s, start_s + pair.offset_s, end_s - start_s)),
+        *(
+            round(float(time_s), 3)
+            for time_s in (start_s, start_s + pair.offset_s, end_s - start_s)
+        ),
         *(round(float(ratio), 3) for ratio in (cross / weight, *shares)),
     )
 
@@ -130,7 +137,7 @@ class _Aligned:
         self.first_scores = self._scores(x, y)
 
     def scores(self, first: int, last: int) -> NDArray[np.float64]:
-        """For each frame, the whitened cross power and the whitened power."""
+        """For each frame, the whitened cross power, the whitened power and the plain power."""
         return self._scores(
             _Piece(self._a, first, last, 0).spectra(0),
             _Piece(self._b, first, last, self.offset_s).spectra(self.offset_s),
@@ -146,7 +153,7 @@ class _Aligned:
         weights = 1 / (power + self._floor)
         whitening = np.sqrt(weights)
         weights[(power <= self._floor) | _steady(x * whitening, y * whitening)] = 0
-        cells = np.stack([(x.conj() * y).real * weights, power * weights])
+        cells = np.stack([(x.conj() * y).real * weights, power * weights, power])
         return np.asarray(cells.sum(axis=2), np.float64)
 
 

@@ -102,7 +102,7 @@ def _verdict(
             _version(),
             [(sound.digest, sound.start_s, sound.duration_s) for sound in (a, b)],
             (candidate.offset_s, candidate.start_s, candidate.end_s),
-            (limits.min_correlation, limits.min_shared_s, limits.min_share),
+            limits.model_dump(),
         ]
     )
     if (stored := cache.get(key)) is None:

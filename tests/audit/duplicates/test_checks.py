@@ -104,6 +104,12 @@ def test_two_excerpts_of_one_file_are_not_copies_of_each_other(dataset):
     ]
 
 
+@pytest.mark.parametrize("gain", [1, 0.7])
+def test_a_copy_in_no_split_does_not_hide_a_leak(dataset, gain):
+    corpus = dataset(a=noise(0), b=(gain * noise(0), TRAIN), c=(-noise(0), TEST))
+    assert found(find_duplicates(corpus)) == [("split.content", "a", "b", "c")]
+
+
 def test_intended_repeats_cost_nothing_but_still_may_not_cross_splits(dataset):
     dry = noise(0)
     scenes = {f"s{n}": (dry + 0.1 * noise(n), TRAIN) for n in range(1, 7)}

@@ -34,6 +34,14 @@ def test_shared_silence_tones_and_hum_are_not_duplicates(sources, tmp_path):
         assert bench.false_alarms(sets, tmp_path, DuplicateLimits()) == (1, 0)
 
 
+def test_two_strikes_of_one_instrument_are_not_duplicates_but_a_copy_is(real_data, tmp_path):
+    (strikes,) = bench.strikes(real_data, 0)
+    assert len(strikes) > 5
+    copy = bench.noisy(strikes[0], np.random.default_rng(0))
+    files = [bench.write(each, tmp_path / str(n)) for n, each in enumerate([copy, *strikes])]
+    assert bench.found_pairs(files, DuplicateLimits()) == {frozenset("01")}
+
+
 @pytest.mark.parametrize(
     ("folder", "groups"),
     [
