@@ -1,0 +1,1 @@
+"""Comparing scored systems. Releases do not ship this package, so it may use any library."""
