@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from earmark.api.auditing import audit, report
 from earmark.api.building import build, export, extend_kw_asr, reproduce
+from earmark.api.comparing import compare
 from earmark.api.publishing import publish
 from earmark.api.scoring import evaluate, score
 from earmark.api.verifying import diff, seal, verify
@@ -28,6 +29,7 @@ __all__ = [
     "Score",
     "audit",
     "build",
+    "compare",
     "diff",
     "evaluate",
     "export",

@@ -2,12 +2,12 @@
 
 import sys
 
-from earmark.cli import auditing, building, publishing, scoring, verifying
+from earmark.cli import auditing, building, comparing, publishing, scoring, verifying
 from earmark.cli.common import app
 from earmark_manifests.collector import collect_seldom
 from earmark_schemas.errors import EarmarkError, as_message
 
-__all__ = ["app", "auditing", "building", "main", "publishing", "scoring", "verifying"]
+__all__ = ["app", "auditing", "building", "comparing", "main", "publishing", "scoring", "verifying"]
 
 
 def main(argv: list[str] | None = None) -> None:
