@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from earmark_manifests import manifest
 from earmark_manifests.hashing import hash_file
 from earmark_manifests.listings import (
     LISTING_NAMES,
@@ -17,13 +18,6 @@ from earmark_manifests.listings import (
     find_listing,
     read_listing,
     read_listing_in,
-)
-from earmark_manifests.manifest import (
-    MANIFEST_NAMES,
-    Entry,
-    describe_files,
-    is_manifest,
-    manifest_path,
 )
 from earmark_manifests.origin import Address, download_commands
 from earmark_manifests.readers import LFS_POINTER_START
@@ -68,7 +62,7 @@ def verify(
     """
     report = Report(Path(root), strict=strict)
     given = [_given_list(report.root, checksums)] if checksums else []
-    if given and not is_manifest(manifest_path(report.root)):
+    if given and not manifest.is_manifest(manifest.manifest_path(report.root)):
         listing = given.pop()
     listing = listing or require_listing(report.root)
     compared = check_bytes(report, listing, quick, partial, also=given)
@@ -80,9 +74,11 @@ def verify(
 
 def require_undamaged(root: Path, checksums: Path | None = None) -> None:
     """Refuse to vouch for a folder that contradicts a checksum list that Earmark did not write."""
-    report, present, old = Report(root), set(list_files(root)), manifest_path(root)
+    report, present, old = Report(root), set(list_files(root)), manifest.manifest_path(root)
     given = [_given_list(root, checksums)] if checksums else []
-    if listings := given + _other_lists(report, present, old.name if is_manifest(old) else None):
+    if listings := given + _other_lists(
+        report, present, old.name if manifest.is_manifest(old) else None
+    ):
         _compare(report, listings, present, quick=False, partial=False, every_digest=True)
     if errors := [f"{f.path}: {f.message}" for f in report.findings if f.severity == "error"]:
         raise GateError(
@@ -165,7 +161,7 @@ def _compare(
     absent = listed.keys() - present
     respelt = _respelt(absent, present - listed.keys())
     # A manifest names every file, so that another list cannot bring one in.
-    if main in MANIFEST_NAMES:
+    if main in manifest.MANIFEST_NAMES:
         known, lists = {p: row for p, row in listed.items() if main in claims[p]}, {main}
     else:
         known, lists = listed, {listing.name for listing in listings}.union(_BAG_FILES)
@@ -212,7 +208,7 @@ def _compare(
     return Comparison(known, readable, sorted([*damaged, *wrong]))
 
 
-def files_without_listing(report: Report, reason: str) -> list[Entry]:
+def files_without_listing(report: Report, reason: str) -> list[manifest.Entry]:
     """Describe the files of a folder that has no usable list, and say what went unchecked."""
     root = report.root
     report.declare(CODES)
@@ -227,7 +223,7 @@ def files_without_listing(report: Report, reason: str) -> list[Entry]:
         if report["bytes.missing"].expect(not fault, path, str(fault)) and not path_fault(path):
             _expect_no_pointer(report, path)
             readable.append(path)
-    return describe_files(root, readable)
+    return manifest.describe_files(root, readable)
 
 
 def usable_rows(listing: Listing, report: Report) -> dict[str, Listed]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from earmark.hub import trees
 from earmark.hub.calls import call
 from earmark.hub.candidate import Candidate, audited, require_redistributable
 from earmark.hub.commits import Landing
@@ -18,13 +19,6 @@ from earmark.hub.repository import (
     put_tag,
     require_tag_name,
     tag_for_replaced,
-)
-from earmark.hub.trees import (
-    Tree,
-    changes_between,
-    manifest_name,
-    require_storable,
-    same_content,
 )
 from earmark_audit.authorship import PROVENANCE
 from earmark_manifests.files import require_replaceable, write_json
@@ -200,8 +194,8 @@ def survey_main(repository: Repository, candidate: Candidate, overwrite: bool) -
     head = repository.find()
     tree = repository.tree(head.commit) if head else {}
     listed: set[str] = set()
-    manifest = candidate.files[manifest_name(candidate.files)]
-    if head and tree and not same_content(tree.get(manifest.path), manifest):
+    manifest = candidate.files[trees.manifest_name(candidate.files)]
+    if head and tree and not trees.same_content(tree.get(manifest.path), manifest):
         listed, recipe = _previous_release(repository, head.commit, tree)
         if not overwrite and not (listed and recipe and recipe == candidate.recipe):
             held = f"a release of {recipe}" if listed and recipe else first_few(sorted(tree))
@@ -210,18 +204,18 @@ def survey_main(repository: Repository, candidate: Candidate, overwrite: bool) -
                 f"release ({printable(held)}); check the name, or pass --overwrite"
             )
     wanted = {path: file for path, file in tree.items() if path not in listed} | {**candidate.files}
-    require_storable(wanted)
-    return Survey(head, tree, wanted, changes_between(tree, wanted))
+    trees.require_storable(wanted)
+    return Survey(head, tree, wanted, trees.changes_between(tree, wanted))
 
 
 def _previous_release(
-    repository: Repository, commit: str, tree: Tree
+    repository: Repository, commit: str, tree: trees.Tree
 ) -> tuple[set[str], str | None]:
     """Return the paths of its manifest and its recipe, as far as they can be read."""
     listed: set[str] = set()
     with TemporaryDirectory() as scratch, suppress(InputError):
         copy = Path(scratch, "copy")
-        if (name := manifest_name(tree)) in tree:
+        if (name := trees.manifest_name(tree)) in tree:
             listing = read_listing(repository.download(name, commit, copy), name)
             listed = {row.path for row in listing.rows}
         if PROVENANCE in tree:

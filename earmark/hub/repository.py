@@ -6,13 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from huggingface_hub import HfApi, RepoFile, RepoFolder, get_session, get_token, hf_hub_url
-from huggingface_hub.errors import (
-    GatedRepoError,
-    HFValidationError,
-    RepositoryNotFoundError,
-    RevisionNotFoundError,
-)
+from huggingface_hub import HfApi, RepoFile, RepoFolder, errors, get_session, get_token, hf_hub_url
 from huggingface_hub.utils import (  # type: ignore[attr-defined]
     build_hf_headers,
     hf_raise_for_status,
@@ -57,7 +51,7 @@ class Repository:
     def __init__(self, repo_id: str) -> None:
         try:
             validate_repo_id(repo_id)
-        except HFValidationError as error:
+        except errors.HFValidationError as error:
             raise InputError(f"the Hub does not allow this name. {error}") from None
         self.id = repo_id
         self.api = HfApi()
@@ -82,11 +76,11 @@ class Repository:
         def attempt() -> Head | None:
             try:
                 info = self.api.dataset_info(self.id, revision=revision, expand=["sha", "private"])
-            except GatedRepoError:
+            except errors.GatedRepoError:
                 raise
-            except RepositoryNotFoundError:
+            except errors.RepositoryNotFoundError:
                 return None
-            except RevisionNotFoundError:
+            except errors.RevisionNotFoundError:
                 raise InputError(f"{self.id} has no branch, tag or commit {revision!r}") from None
             return Head(str(info.sha), public=not info.private)
 

@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from earmark_manifests.manifest import digest_files
 from earmark_manifests.tables import read_model, write_model
+from earmark_manifests.tree import list_files
 from earmark_schemas.base import Model
 from earmark_schemas.errors import GateError, InputError, first_few
 
@@ -82,3 +83,8 @@ def file_digests(folder: Path, names: Sequence[str]) -> dict[str, str]:
     """Return the BLAKE3 of each named file."""
     digests = digest_files(folder, names, sha256=False)
     return {name: digest.blake3 for name, digest in zip(names, digests, strict=True)}
+
+
+def folder_digests(receipt: Path, name: str) -> dict[str, str]:
+    """Return the BLAKE3 of each file in a folder beside a receipt, as the receipt lists them."""
+    return file_digests(receipt.parent, [f"{name}/{p}" for p in list_files(receipt.parent / name)])

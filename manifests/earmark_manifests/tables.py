@@ -11,15 +11,8 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
+from earmark_manifests import readers
 from earmark_manifests.files import replacing, write_text
-from earmark_manifests.readers import (
-    BATCH_ROWS,
-    parse_json,
-    read_json,
-    read_lines,
-    read_parquet,
-    read_text,
-)
 from earmark_schemas.errors import InputError
 from earmark_schemas.faults import describe_faults
 
@@ -40,7 +33,7 @@ def parse_row(model: type[M], value: Any, path: str | Path, line: int | None = N
 
 def read_model(path: Path, model: type[M]) -> M:
     """Read a JSON file as one validated record."""
-    return parse_row(model, read_json(path), path)
+    return parse_row(model, readers.read_json(path), path)
 
 
 def read_rows(path: Path, model: type[M]) -> list[M]:
@@ -57,9 +50,9 @@ def stream_rows(path: Path, model: type[M]) -> Iterator[M]:
 def numbered_values(path: Path, model: type[BaseModel]) -> Iterator[tuple[int, Any]]:
     """Yield what `parse_row` takes. A line as Earmark writes it is a row already."""
     if path.suffix == ".parquet":
-        return enumerate(read_parquet(path), 1)
-    lines = read_lines(path)
-    return ((n, _as_written(model, text) or parse_json(text, path, n)) for n, text in lines)
+        return enumerate(readers.read_parquet(path), 1)
+    lines = readers.read_lines(path)
+    return ((n, _as_written(model, text) or readers.parse_json(text, path, n)) for n, text in lines)
 
 
 def _as_written(model: type[M], text: str) -> M | None:
@@ -108,7 +101,7 @@ def write_csv(path: Path, rows: Iterable[M], model: type[M]) -> None:
 
 def read_csv(path: Path) -> list[list[str]]:
     """Undo `write_csv` exactly, header included. Any other table is for `readers.read_table`."""
-    reader = csv.reader(io.StringIO(read_text(path)))
+    reader = csv.reader(io.StringIO(readers.read_text(path)))
     try:
         return list(reader)
     except csv.Error as error:
@@ -136,13 +129,13 @@ def parquet_writer(path: Path, model: type[M]) -> Iterator[Callable[[M], None]]:
         if batch:
             group.append(pyarrow.RecordBatch.from_pylist(batch, schema))
             batch.clear()
-        if group and (last or len(group) * BATCH_ROWS == ROW_GROUP):
+        if group and (last or len(group) * readers.BATCH_ROWS == ROW_GROUP):
             writer.write_table(pyarrow.Table.from_batches(group).combine_chunks())
             group.clear()
 
     def write(row: M) -> None:
         batch.append(row.model_dump())
-        if len(batch) == BATCH_ROWS:
+        if len(batch) == readers.BATCH_ROWS:
             flush(last=False)
 
     with (

@@ -21,20 +21,7 @@ from earmark_audit.page.sounds import playable, read_sound
 from earmark_audit.page.verified import VerifiedRelease
 from earmark_manifests.tables import parse_row
 from earmark_recipes.dish_bench.check.geometry import Pose
-from earmark_recipes.dish_bench.schema import layout
-from earmark_recipes.dish_bench.schema.rows import (
-    DIRECTIONAL_TASKS,
-    Answer,
-    Gold,
-    Human,
-    Input,
-    Point,
-    Query,
-    Robot,
-    Scene,
-    Semantics,
-    Sources,
-)
+from earmark_recipes.dish_bench.schema import layout, rows
 from earmark_schemas.errors import InputError
 
 HEADLINE = {"questions": "questions", "scenes": "scenes", "recordings": "recordings"}
@@ -56,11 +43,11 @@ class Bearing(NamedTuple):
 @dataclass(frozen=True)
 class FullScene:
     split: str
-    public: Scene
-    humans: tuple[Human, ...]
+    public: rows.Scene
+    humans: tuple[rows.Human, ...]
 
     @property
-    def listener(self) -> Robot:
+    def listener(self) -> rows.Robot:
         """The robot that never plays, and so hears everyone."""
         return self.public.robots[0]
 
@@ -73,7 +60,7 @@ class FullScene:
         return self.public.n_samples / layout.RATE_HZ
 
 
-def seen_from(robot: Robot, point: Point) -> Bearing:
+def seen_from(robot: rows.Robot, point: rows.Point) -> Bearing:
     """Return a point's azimuth, positive to the robot's left, and its distance."""
     local = Pose(robot.position_m, robot.yaw_deg).local(point)
     return Bearing(angles_deg(np.array(local))[0], math.hypot(*local))
@@ -84,18 +71,20 @@ def read_scenes(release: VerifiedRelease) -> list[FullScene]:
     scenes = []
     for split in layout.SPLITS:
         if split == "test" or layout.public("scenes", split) in release.listed:
-            sources = release.rows(layout.private("sources", split), Sources)
+            sources = release.rows(layout.private("sources", split), rows.Sources)
             humans = {row.scene_id: row.humans for row in sources}
-            public = release.rows(layout.public("scenes", split), Scene)
+            public = release.rows(layout.public("scenes", split), rows.Scene)
             scenes += [FullScene(split, scene, humans[scene.scene_id]) for scene in public]
     if not scenes:
         raise InputError("the release has no scene")
     return scenes
 
 
-def read_questions(release: VerifiedRelease, scene: FullScene) -> list[tuple[Input, Gold]]:
+def read_questions(
+    release: VerifiedRelease, scene: FullScene
+) -> list[tuple[rows.Input, rows.Gold]]:
     """Take those that the listener answers alone, and an answer with words where there is one."""
-    chosen: dict[str, tuple[Input, Gold]] = {}
+    chosen: dict[str, tuple[rows.Input, rows.Gold]] = {}
     extended = layout.public("inputs", scene.split, layout.KW_ASR) in release.listed
     for part in [layout.BASE, layout.KW_ASR] if extended else [layout.BASE]:
         for question, gold in _questions_of(release, scene, part):
@@ -107,15 +96,15 @@ def read_questions(release: VerifiedRelease, scene: FullScene) -> list[tuple[Inp
 
 def _questions_of(
     release: VerifiedRelease, scene: FullScene, part: str
-) -> list[tuple[Input, Gold]]:
+) -> list[tuple[rows.Input, rows.Gold]]:
     inputs = layout.public("inputs", scene.split, part)
     golds = layout.private("gold", scene.split, part)
     lines = zip(release.lines(inputs), release.lines(golds), strict=False)
     found = []
     for (line, value), (gold_line, answer) in lines:
         if isinstance(value, dict) and value.get("scene_id") == scene.public.scene_id:
-            question = parse_row(Input, value, inputs, line)
-            gold = parse_row(Gold, answer, golds, gold_line)
+            question = parse_row(rows.Input, value, inputs, line)
+            gold = parse_row(rows.Gold, answer, golds, gold_line)
             if gold.sample_id != question.sample_id:
                 raise InputError(f"expected the answer to {question.sample_id}", golds, gold_line)
             found.append((question, gold))
@@ -171,7 +160,7 @@ def to_stereo(foa: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def _item(release: VerifiedRelease, scene: FullScene) -> Item:
     semantics = layout.room_assets(scene.public.room_id)["semantics"]
-    size_m = release.record(semantics, Semantics).size_m
+    size_m = release.record(semantics, rows.Semantics).size_m
     asked = read_questions(release, scene)
     listener = scene.listener.robot_id
     places = "; ".join(
@@ -209,8 +198,8 @@ def _recording(release: VerifiedRelease, scene: FullScene) -> Sound:
     return playable(to_stereo(audio.samples), audio.rate_hz, caption)
 
 
-def _question(question: Input, gold: Gold) -> Question:
-    directional = question.task_id in DIRECTIONAL_TASKS
+def _question(question: rows.Input, gold: rows.Gold) -> Question:
+    directional = question.task_id in rows.DIRECTIONAL_TASKS
     return Question(
         question.task_id,
         _query_text(question.query, directional),
@@ -218,21 +207,21 @@ def _question(question: Input, gold: Gold) -> Question:
     )
 
 
-def _query_text(query: Query, directional: bool) -> str:
+def _query_text(query: rows.Query, directional: bool) -> str:
     match query:
-        case Query(source_count=int(count)):
+        case rows.Query(source_count=int(count)):
             return f"Azimuth and elevation of every source ({count})?"
-        case Query(azimuth_sector_deg=(low, high)):
+        case rows.Query(azimuth_sector_deg=(low, high)):
             return f"How far is the human between {low}° and {high}°?"
-        case Query(transcript=str(text)) if directional:
+        case rows.Query(transcript=str(text)) if directional:
             return f"From which direction is this said? “{text}”"
-        case Query(transcript=str(text)):
+        case rows.Query(transcript=str(text)):
             return f"Where is this said? “{text}”"
-        case Query(doa_deg=(azimuth, elevation)):
+        case rows.Query(doa_deg=(azimuth, elevation)):
             return f"What is said from {_answer_text((azimuth, elevation), True)}?"
-        case Query(human_source_count=int(count)):
+        case rows.Query(human_source_count=int(count)):
             return f"Position (x, y, z) of every human ({count})?"
-        case Query(wake_phrase=str(phrase)):
+        case rows.Query(wake_phrase=str(phrase)):
             return f"What does the human say who starts with “{phrase}”?"
     if query.region is None:
         raise ValueError("a query is empty")
@@ -242,7 +231,7 @@ def _query_text(query: Query, directional: bool) -> str:
     return f"What is said in the box from {low_m} to {high_m}?"
 
 
-def _answer_text(answer: Answer, directional: bool) -> str:
+def _answer_text(answer: rows.Answer, directional: bool) -> str:
     if isinstance(answer, str):
         return f"“{answer}”" if answer else "Nothing: no single human matches."
     if not isinstance(answer, tuple):
@@ -271,7 +260,7 @@ def draw_directions(figure: Figure, azimuths_deg: Sequence[float]) -> None:
 
 
 def draw_floor_plan(
-    figure: Figure, scene: FullScene, size_m: Point, queries: Sequence[Query]
+    figure: Figure, scene: FullScene, size_m: rows.Point, queries: Sequence[rows.Query]
 ) -> None:
     """With +Y toward the reader and X to the right, Z runs down the page."""
     width_m, _, depth_m = size_m
@@ -323,7 +312,7 @@ def draw_turns(figure: Figure, scene: FullScene) -> None:
     axes.grid(axis="x")
 
 
-def _draw_query(axes: Axes, query: Query, listener: Robot, room: Rectangle) -> None:
+def _draw_query(axes: Axes, query: rows.Query, listener: rows.Robot, room: Rectangle) -> None:
     if query.azimuth_sector_deg:
         x, _, z = listener.position_m
         # In the (x, z) plane the front is at yaw - 90°, and azimuth runs against the plane's angle.
@@ -340,7 +329,7 @@ def _draw_query(axes: Axes, query: Query, listener: Robot, room: Rectangle) -> N
         axes.add_artist(box)
 
 
-def _name(axes: Axes, text: str, point: Point, above: bool, colour: str) -> None:
+def _name(axes: Axes, text: str, point: rows.Point, above: bool, colour: str) -> None:
     axes.annotate(
         charts.short_label(text),
         (point[0], point[2]),

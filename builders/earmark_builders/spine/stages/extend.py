@@ -4,28 +4,23 @@ from pathlib import Path
 from typing import Any, cast
 
 from earmark_builders.spine.builder import Extension
+from earmark_builders.spine.stages import release
 from earmark_builders.spine.stages.package import HEADLINE, STAGING
-from earmark_builders.spine.stages.release import (
-    audited_manifest,
-    invalidate_assembly,
-    matches_manifest,
-)
 from earmark_builders.spine.workspace import Workspace
 from earmark_manifests import receipts
 from earmark_manifests.files import empty_folder, link_file, write_text
-from earmark_manifests.tree import list_files
 
 
 def run(workspace: Workspace, receipt: Path, audit_receipt: Path) -> None:
     base, root = audit_receipt.with_name(STAGING), receipt.with_name(STAGING)
-    manifest = audited_manifest(audit_receipt)
-    if not matches_manifest(base, manifest):
-        invalidate_assembly(audit_receipt)
+    manifest = release.audited_manifest(audit_receipt)
+    if not release.matches_manifest(base, manifest):
+        release.invalidate_assembly(audit_receipt)
     empty_folder(root)
     # Links save the copy of a whole release, and the base is deleted once this one is released.
     package = cast(Extension[Any], workspace.builder.extension).extend(
         workspace.settings, base, root, link_file
     )
     write_text(receipt.with_name(HEADLINE), package.headline)
-    made = receipts.file_digests(receipt.parent, [f"{STAGING}/{path}" for path in list_files(root)])
+    made = receipts.folder_digests(receipt, STAGING)
     receipts.write_receipt(receipt, "extend", {"base": manifest}, made, package.counts)

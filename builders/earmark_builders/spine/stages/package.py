@@ -41,9 +41,7 @@ def run(workspace: Workspace, receipt: Path, plan_receipt: Path) -> None:
     write_text(receipt.with_name(HEADLINE), package.headline)
 
     check_counts(plan.counts, package.counts)
-    outputs = receipts.file_digests(
-        receipt.parent, [f"{STAGING}/{path}" for path in list_files(root)]
-    )
+    outputs = receipts.folder_digests(receipt, STAGING)
     if altered := [
         p for p, digest in taken_over.items() if outputs.get(f"{STAGING}/{p}") != digest
     ]:

@@ -8,7 +8,6 @@ from earmark_builders.spine.workspace import FILES, Workspace
 from earmark_manifests import receipts
 from earmark_manifests.files import empty_folder
 from earmark_manifests.hashing import digest_of
-from earmark_manifests.tree import list_files
 from earmark_schemas.config import deciding
 
 
@@ -19,6 +18,6 @@ def run(workspace: Workspace, receipt: Path) -> None:
     shard = int(folder.name.rpartition("-")[2])
     empty_folder(folder / FILES)
     preparation.prepare(settings, shard, preparation.shards(settings), folder / FILES)
-    made = receipts.file_digests(folder, [f"{FILES}/{path}" for path in list_files(folder / FILES)])
+    made = receipts.folder_digests(receipt, FILES)
     taken = {"settings": digest_of(deciding(settings))}
     receipts.write_receipt(receipt, "prepare", taken, made, {"files": len(made)})

@@ -7,7 +7,6 @@ from earmark_builders.spine.workspace import FILES, Workspace
 from earmark_manifests import receipts
 from earmark_manifests.files import empty_folder
 from earmark_manifests.tables import read_rows, write_jsonl
-from earmark_manifests.tree import list_files
 from earmark_schemas.errors import GateError, first_few
 
 RESULTS = "results.jsonl"
@@ -30,6 +29,5 @@ def run(workspace: Workspace, receipt: Path, plan_receipt: Path) -> None:
         raise GateError(f"{folder}: the rendered items differ from the planned ones ({odd})")
 
     write_jsonl(folder / RESULTS, results)
-    outputs = [RESULTS, *(f"{FILES}/{path}" for path in list_files(folder / FILES))]
-    made = receipts.file_digests(folder, outputs)
+    made = receipts.file_digests(folder, [RESULTS]) | receipts.folder_digests(receipt, FILES)
     receipts.write_receipt(receipt, "render", {"tasks": digest}, made, {"items": len(results)})

@@ -13,17 +13,10 @@ from earmark_manifests.manifest import MANIFEST, read_manifest
 from earmark_manifests.readers import read_parquet
 from earmark_manifests.tables import jsonl_writer, read_model, write_model, write_parquet
 from earmark_recipes.dish_bench import RECIPE
+from earmark_recipes.dish_bench.build import questions
 from earmark_recipes.dish_bench.build.builder import BUILDER
 from earmark_recipes.dish_bench.build.keywords import Script, keyword_counts, keyword_queries
 from earmark_recipes.dish_bench.build.package import card_values, headline
-from earmark_recipes.dish_bench.build.questions import (
-    Group,
-    Stage,
-    groups_of,
-    question_counts,
-    question_writer,
-    stage_of,
-)
 from earmark_recipes.dish_bench.build.stored import dish_provenance, read_scenes
 from earmark_recipes.dish_bench.build.text import words
 from earmark_recipes.dish_bench.schema import Settings, layout, rows
@@ -45,7 +38,7 @@ def extend(settings: Settings, base: Path, root: Path, carry: Carrier = copy_fil
     counts, stored = Counter(summary.counts), read_scenes(base)
     for split in splits:
         own = [scene for scene in stored if scene.split == split]
-        stages = {s.scene.scene_id: stage_of(s.scene, s.room, s.recordings) for s in own}
+        stages = {s.scene.scene_id: questions.stage_of(s.scene, s.room, s.recordings) for s in own}
         scripts = [Script.of(s.scene, s.sources) for s in own]
         counts += write_extension(
             root, split, scripts, stages, options.quotas_of(split), settings.seed
@@ -80,7 +73,7 @@ def write_extension(
     root: Path,
     split: str,
     scripts: Sequence[Script],
-    stages: Mapping[str, Stage],
+    stages: Mapping[str, questions.Stage],
     quotas: Quotas,
     seed: int,
 ) -> Counter[str]:
@@ -89,14 +82,14 @@ def write_extension(
     asks = sorted(chain.from_iterable(by_case.values()), key=lambda ask: ask.scene.scene_id)
     by_scene = {script.scene.scene_id: script for script in scripts}
     with (
-        question_writer(root, split, layout.KW_ASR) as write_questions,
+        questions.question_writer(root, split, layout.KW_ASR) as write_questions,
         jsonl_writer(root / layout.private("matches", split, layout.KW_ASR)) as write_match,
     ):
-        for group in groups_of(asks, stages):
+        for group in questions.groups_of(asks, stages):
             write_questions(group)
             write_match(_match(group, by_scene[group.ask.scene.scene_id]))
     copy_file(GUIDE, root / layout.KW_ASR / "README.md")
-    return question_counts(split, asks) + keyword_counts(by_case)
+    return questions.question_counts(split, asks) + keyword_counts(by_case)
 
 
 def empty_cases(counts: Mapping[str, int]) -> list[str]:
@@ -111,7 +104,7 @@ def empty_cases(counts: Mapping[str, int]) -> list[str]:
     return found
 
 
-def _match(group: Group, script: Script) -> rows.Match:
+def _match(group: questions.Group, script: Script) -> rows.Match:
     phrase = str(group.ask.query.wake_phrase)
     keyword = words(phrase)
     case, robots = script.case(keyword), script.matching_robots(keyword)

@@ -1,21 +1,14 @@
 """What the plan hands to rendering, and rendering to packaging."""
 
 from earmark_builders.spine.builder import Item
+from earmark_recipes.dish_bench.schema import rows
 from earmark_recipes.dish_bench.schema.layout import Split
-from earmark_recipes.dish_bench.schema.rows import (
-    Materials,
-    Recording,
-    Revision,
-    Scene,
-    Semantics,
-    Sources,
-)
 from earmark_schemas.base import Model
 
 
 class Room(Model):
-    semantics: Semantics
-    materials: Materials
+    semantics: rows.Semantics
+    materials: rows.Materials
 
 
 class Sound(Model):
@@ -30,15 +23,15 @@ class Sound(Model):
 class Task(Item):
     split: Split
     room: Room
-    scene: Scene
-    sources: Sources
+    scene: rows.Scene
+    sources: rows.Sources
     sounds: tuple[Sound, ...] = ()
     jitter_seed: int = 0
     inherited: dict[str, str] = {}  # noqa: RUF012
     """In place of `sounds`: the BLAKE3 of each file to take from the parent release."""
-    revision: Revision | None = None
+    revision: rows.Revision | None = None
 
 
 class Result(Item):
     task: Task
-    recordings: tuple[Recording, ...]
+    recordings: tuple[rows.Recording, ...]

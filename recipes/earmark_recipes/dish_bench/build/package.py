@@ -8,17 +8,11 @@ from pathlib import Path
 from earmark_builders.spine.builder import Package
 from earmark_manifests.files import write_json, write_text
 from earmark_manifests.tables import jsonl_writer, write_jsonl, write_model
+from earmark_recipes.dish_bench.build import questions
 from earmark_recipes.dish_bench.build.clips import SYNTHETIC
 from earmark_recipes.dish_bench.build.items import Result, Room, Task
 from earmark_recipes.dish_bench.build.plan import describe_speech, scene_counts, speech_use
 from earmark_recipes.dish_bench.build.queries import base_queries
-from earmark_recipes.dish_bench.build.questions import (
-    Group,
-    groups_of,
-    question_counts,
-    question_writer,
-    stage_of,
-)
 from earmark_recipes.dish_bench.schema import Settings, layout, rows
 from earmark_schemas.errors import first_few
 
@@ -34,7 +28,7 @@ def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Packa
     for split in options.split_scenes:
         own = [result for result in results if result.task.split == split]
         for group in _write_split(settings, split, own, root):
-            counts.update(question_counts(split, [group.ask]))
+            counts.update(questions.question_counts(split, [group.ask]))
             build["regions_beyond_walls"] += _passes_a_wall(group)
     for room in {task.scene.room_id: task.room for task in tasks}.values():
         _write_assets(root, room)
@@ -68,10 +62,10 @@ def card_values(build: Mapping[str, int]) -> dict[str, object]:
 
 def _write_split(
     settings: Settings, split: layout.Split, results: Sequence[Result], root: Path
-) -> Iterator[Group]:
+) -> Iterator[questions.Group]:
     """Yield each group as it is written."""
     options, tasks = settings.options, [result.task for result in results]
-    stages = {r.id: stage_of(r.task.scene, r.task.room, r.recordings) for r in results}
+    stages = {r.id: questions.stage_of(r.task.scene, r.task.room, r.recordings) for r in results}
     write_jsonl(root / layout.public("scenes", split), (task.scene for task in tasks))
     write_jsonl(
         root / layout.public("recordings", split), (row for r in results for row in r.recordings)
@@ -82,10 +76,10 @@ def _write_split(
     write_jsonl(root / layout.private("sources", split), (task.sources for task in tasks))
     asks = base_queries(tasks, options.guards, options.quotas_of(split), settings.seed)
     with (
-        question_writer(root, split, layout.BASE) as write_questions,
+        questions.question_writer(root, split, layout.BASE) as write_questions,
         jsonl_writer(root / layout.private("targets", split)) as write_target,
     ):
-        for group in groups_of(asks, stages):
+        for group in questions.groups_of(asks, stages):
             write_questions(group)
             write_target(_target(group))
             yield group
@@ -103,7 +97,7 @@ def _write_assets(root: Path, room: Room) -> None:
     write_text(root / paths["mesh"], "\n".join(lines) + "\n")
 
 
-def _target(group: Group) -> rows.Target:
+def _target(group: questions.Group) -> rows.Target:
     return rows.Target(
         query_group_id=group.id,
         task_id=group.ask.task_id,
@@ -114,7 +108,7 @@ def _target(group: Group) -> rows.Target:
     )
 
 
-def _passes_a_wall(group: Group) -> bool:
+def _passes_a_wall(group: questions.Group) -> bool:
     region, room = group.ask.query.region, group.stage.room
     if region is None or room is None:
         return False

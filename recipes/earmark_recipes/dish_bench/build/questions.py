@@ -20,6 +20,7 @@ from earmark_recipes.dish_bench.schema.rows import SURFACES, Input, Query, Scene
 from earmark_recipes.dish_bench.schema.wording import OUTPUT_SCHEMAS
 
 ID_LENGTH = 16
+_SHARED_FIELDS = Input.model_fields.keys() & rows.IndexRow.model_fields.keys()
 
 
 @dataclass(frozen=True)
@@ -227,19 +228,11 @@ def _opaque(kind: str, *parts: object) -> str:
 
 def _index_row(row: rows.Input, text: str) -> rows.IndexRow:
     return rows.IndexRow(
-        sample_id=row.sample_id,
-        task_id=row.task_id,
-        scene_id=row.scene_id,
-        view_id=row.view_id,
-        query_group_id=row.query_group_id,
-        target_group_id=row.target_group_id,
-        reference_robot_id=row.reference_robot_id,
-        setting=row.setting,
+        **{name: value for name, value in row if name in _SHARED_FIELDS},
         num_inputs=len(row.audio),
         robot_ids=tuple(slot.robot_id for slot in row.audio),
         audio_paths=tuple(slot.path for slot in row.audio),
         time_window_samples=tuple(slot.time_window_samples for slot in row.audio),
         query_json=row.query.model_dump_json(),
-        output_schema=row.output_schema,
         prompt=text,
     )

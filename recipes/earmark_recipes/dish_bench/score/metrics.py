@@ -37,12 +37,9 @@ class Grade(NamedTuple):
 
 def grade_answer(question: Question, answer: Answer | Failure) -> Grade:
     """Compare one answer with its gold."""
-    if isinstance(question.gold, str):
-        return _grade_text(question, question.gold, answer)
-    return _grade_points(question, question.gold, answer)
-
-
-def _grade_text(question: Question, gold: str, answer: Answer | Failure) -> Grade:
+    gold = question.gold
+    if not isinstance(gold, str):
+        return _grade_points(question, gold, answer)
     reference = words(gold)
     if isinstance(answer, str):
         errors = word_errors(reference, words(answer))

@@ -6,14 +6,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from earmark_manifests.documents import Document, read_document
+from earmark_recipes.dsb_ifeval.build import spec_scripts
 from earmark_recipes.dsb_ifeval.build.items import Script, Spec
-from earmark_recipes.dsb_ifeval.build.spec_scripts import (
-    bare_words,
-    length_faults,
-    persona_faults,
-    resolve_turn2,
-    shape_faults,
-)
 from earmark_recipes.dsb_ifeval.schema import Options
 from earmark_recipes.dsb_ifeval.schema.rows import CaseRow
 from earmark_recipes.dsb_ifeval.schema.spec import (
@@ -172,7 +166,7 @@ def _check_instructions(
             files.fault(INSTRUCTIONS, ("instructions", role_id), message)
     for role_id, role in roles.items():
         given = instructions.get(role_id)
-        for fault in persona_faults(role.persona, given.directive if given else ""):
+        for fault in spec_scripts.persona_faults(role.persona, given.directive if given else ""):
             files.fault(ROLES, ("roles", role_id, "persona"), f"{role_id}: {fault}")
         if given is None:
             message = f"{role_id} has no directive; add the role to {INSTRUCTIONS}"
@@ -207,7 +201,9 @@ def _check_cells(
                 files.fault(ROLES, at, f"{PROBES} has no probe '{probe_id}'; {hint}")
                 continue
             for key, expectation in (("window", cell), ("l4b_variant", cell.l4b_variant)):
-                for fault in shape_faults(expectation, probes[probe_id]) if expectation else ():
+                for fault in (
+                    spec_scripts.shape_faults(expectation, probes[probe_id]) if expectation else ()
+                ):
                     files.fault(ROLES, (*at, key), f"{role_id}, {probe_id}: {fault}")
             if len(files.faults) == before:
                 yield role_id, probe_id
@@ -216,7 +212,7 @@ def _check_cells(
 def _check_duplicates(files: _Folder, instances: Collection[_Instance]) -> None:
     seen: dict[tuple[str, ...], str] = {}
     for instance in instances:
-        if words := tuple(bare_words(" ".join(instance.entry.turn2))):
+        if words := tuple(spec_scripts.bare_words(" ".join(instance.entry.turn2))):
             first = seen.setdefault(words, instance.audio_key)
             if first != instance.audio_key:
                 message = f"turn2 repeats {first}; reword it, or share the audio with same_as"
@@ -259,7 +255,7 @@ def _scripts(
         def report(key: str, message: str) -> None:
             instance.fault(files, "l4b_ending" if suffix and key != "turn1" else key, message)
 
-        resolved = resolve_turn2(entry, probe, expectation, report)
+        resolved = spec_scripts.resolve_turn2(entry, probe, expectation, report)
         if resolved is None:
             return None
         segments, window, target = resolved
@@ -276,7 +272,7 @@ def _scripts(
             barge_in_after_s=probe.barge_in_after_s,
             readback_target=target,
         )
-        for fault in length_faults(script):
+        for fault in spec_scripts.length_faults(script):
             report(*fault)
         return script
 

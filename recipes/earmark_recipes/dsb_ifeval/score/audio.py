@@ -1,7 +1,6 @@
 """Read, write and resample audio as float32 in [-1, 1]."""
 
 import io
-import math
 from pathlib import Path
 
 import numpy as np
@@ -53,8 +52,7 @@ def resample(samples: Samples, rate: int, new_rate: int) -> Samples:
         return samples
     from scipy.signal import resample_poly
 
-    common = math.gcd(rate, new_rate)
-    return np.asarray(resample_poly(samples, new_rate // common, rate // common), np.float32)
+    return np.asarray(resample_poly(samples, new_rate, rate), np.float32)
 
 
 def fit(samples: Samples, length: int) -> Samples:

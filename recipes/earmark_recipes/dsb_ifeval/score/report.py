@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 
 from earmark_scoring.console import aligned
 from earmark_scoring.files import Content, as_csv, as_json, as_text
@@ -15,6 +16,7 @@ from .metrics import DIFFERENCES, PAPER_ACTIONS, RESAMPLES, Adherence, Differenc
 from .verifiers import Result
 
 NOT_SCORED = "not scored"
+_table = partial(aligned, pad=str.ljust)
 
 
 @dataclass(frozen=True)
@@ -126,10 +128,6 @@ def item_score(result: Result, judged: Judged | None) -> ItemScore:
         metrics,
         [case.level, *(f"{kind}/{case.level}" for kind in kinds)],
     )
-
-
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    return aligned(rows, str.ljust)
 
 
 def _percent(rate: Rate | None) -> str:

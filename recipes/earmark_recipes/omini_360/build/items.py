@@ -4,29 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from earmark_builders.spine.builder import Item
-from earmark_recipes.omini_360.schema.rows import (
-    Asset,
-    AuxRow,
-    Candidate,
-    DroppedTrajectory,
-    Episode,
-    PolicyRow,
-    Rejection,
-    TrainingSplit,
-)
+from earmark_recipes.omini_360.schema import rows
 from earmark_schemas.base import Model
 
 
 class SourceFile(Model):
-    asset: Asset
+    asset: rows.Asset
     file: Path
 
 
 class EpisodeWork(Model):
-    episode: Episode
+    episode: rows.Episode
     source_answers: Sequence[str] = ()
     wrong_turns: Sequence[str] = ()
-    dropped: DroppedTrajectory | None = None
+    dropped: rows.DroppedTrajectory | None = None
 
 
 class Slot(Model):
@@ -39,7 +30,7 @@ class Slot(Model):
 class Voice(Model):
     """One of the two sounds of a clip."""
 
-    candidate: Candidate
+    candidate: rows.Candidate
     source: SourceFile
     rms_db: float
     offsets_s: list[float]
@@ -47,14 +38,14 @@ class Voice(Model):
 
 
 class ClipWork(Model):
-    split: TrainingSplit
+    split: rows.TrainingSplit
     scene: str
     clip_id: str
     rate_hz: int
     slots: tuple[Slot, Slot]
     voices: tuple[Voice, Voice] | None
     """Null for a rejected clip."""
-    rejections: list[Rejection]
+    rejections: list[rows.Rejection]
 
 
 class Task(Item):
@@ -62,9 +53,9 @@ class Task(Item):
 
 
 class Result(Item):
-    asset: Asset | None = None
-    episode: Episode | None = None
-    dropped: DroppedTrajectory | None = None
-    policy_rows: Sequence[PolicyRow] = ()
-    aux_rows: Sequence[AuxRow] = ()
-    rejections: Sequence[Rejection] = ()
+    asset: rows.Asset | None = None
+    episode: rows.Episode | None = None
+    dropped: rows.DroppedTrajectory | None = None
+    policy_rows: Sequence[rows.PolicyRow] = ()
+    aux_rows: Sequence[rows.AuxRow] = ()
+    rejections: Sequence[rows.Rejection] = ()

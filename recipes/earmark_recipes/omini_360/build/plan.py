@@ -15,15 +15,7 @@ from earmark_recipes.omini_360.build.items import ClipWork, EpisodeWork, SourceF
 from earmark_recipes.omini_360.build.policy import decide, follow, start_of, target_of
 from earmark_recipes.omini_360.build.source_tree import Tree
 from earmark_recipes.omini_360.build.sources import Sources, read_sources
-from earmark_recipes.omini_360.schema import MIN_CLIPS, Settings, layout
-from earmark_recipes.omini_360.schema.rows import (
-    TRAINING_SPLITS,
-    Candidate,
-    DroppedTrajectory,
-    Episode,
-    Rejection,
-    TrainingSplit,
-)
+from earmark_recipes.omini_360.schema import MIN_CLIPS, Settings, layout, rows
 from earmark_recipes.omini_360.score.episodes import play
 from earmark_recipes.omini_360.score.geometry import Action, rotated
 
@@ -64,7 +56,7 @@ def _task(kind: str, name: str, work: SourceFile | EpisodeWork | ClipWork) -> Ta
     return Task(id=f"{digest_of(name)[:20]}-{kind}", work=work)
 
 
-def _plan_episode(episode: Episode, sources: Sources, settings: Settings) -> EpisodeWork:
+def _plan_episode(episode: rows.Episode, sources: Sources, settings: Settings) -> EpisodeWork:
     if episode.split == "test":
         return EpisodeWork(episode=episode)
     answers = sources.answers.get(episode.id, [])
@@ -73,11 +65,11 @@ def _plan_episode(episode: Episode, sources: Sources, settings: Settings) -> Epi
         episode=episode,
         source_answers=[] if fault else answers,
         wrong_turns=[turn.block for turn in draw_wrong_turns(episode, settings.seed)],
-        dropped=DroppedTrajectory(episode_id=episode.id, reason=fault) if fault else None,
+        dropped=rows.DroppedTrajectory(episode_id=episode.id, reason=fault) if fault else None,
     )
 
 
-def _source_fault(episode: Episode, answers: Sequence[str]) -> str | None:
+def _source_fault(episode: rows.Episode, answers: Sequence[str]) -> str | None:
     """Say why a well-formed source trajectory must not be taught."""
     outcome = play(start_of(episode), target_of(episode), answers)
     if outcome.status == "miss":
@@ -85,7 +77,7 @@ def _source_fault(episode: Episode, answers: Sequence[str]) -> str | None:
     return None if outcome.status == "success" else "it never submits"
 
 
-def draw_wrong_turns(episode: Episode, seed: int) -> list[Action]:
+def draw_wrong_turns(episode: rows.Episode, seed: int) -> list[Action]:
     """Return one or two turns that the expert would not make, and can recover from in time."""
     random = np.random.default_rng(derive_seed(seed, "recovery", episode.id))
     target, audible = target_of(episode), episode.audio_path is not None
@@ -107,8 +99,8 @@ def draw_wrong_turns(episode: Episode, seed: int) -> list[Action]:
 def _plan_clips(
     settings: Settings, sources: Sources, files: dict[str, SourceFile]
 ) -> Iterator[ClipWork]:
-    for split in TRAINING_SPLITS:
-        clips: dict[str, list[Episode]] = defaultdict(list)
+    for split in rows.TRAINING_SPLITS:
+        clips: dict[str, list[rows.Episode]] = defaultdict(list)
         for episode in sources.episodes:
             if episode.split == split and episode.label.candidates:
                 clips[episode.clip_id].append(episode)
@@ -120,9 +112,9 @@ def _plan_clips(
 
 def _plan_clip(
     settings: Settings,
-    split: TrainingSplit,
-    episode: Episode,
-    candidates: Sequence[tuple[Candidate, SourceFile]],
+    split: rows.TrainingSplit,
+    episode: rows.Episode,
+    candidates: Sequence[tuple[rows.Candidate, SourceFile]],
 ) -> ClipWork:
     """Pair the first two recordings that can each fill both slots, and can be told apart."""
     random = np.random.default_rng(derive_seed(settings.seed, "auxiliary", episode.clip_id))
@@ -132,7 +124,7 @@ def _plan_clip(
     def reject(path: str | None, error: UnsuitableError) -> None:
         clip_id, reason = episode.clip_id, error.reason
         rejections.append(
-            Rejection(
+            rows.Rejection(
                 split=split, clip_id=clip_id, dry_audio=path, reason=reason, detail=str(error)
             )
         )

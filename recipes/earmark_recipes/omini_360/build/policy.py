@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from earmark_recipes.omini_360.schema.rows import (
     CLIP_S,
@@ -92,9 +93,7 @@ def follow(
     start: Pose, target: Target, audible: bool, prefix: Sequence[Action] = ()
 ) -> list[Decision] | None:
     """Return the expert's decisions after `prefix`, or None if the steps run out."""
-    poses, history, decisions = [start], list(prefix), []
-    for action in prefix:
-        poses.append(rotated(poses[-1], action))
+    poses, history, decisions = [*accumulate(prefix, rotated, initial=start)], list(prefix), []
     while len(history) < MAX_STEPS:
         answers = decide(poses, target, audible)
         decisions.append(Decision(tuple(poses), tuple(history), answers))
@@ -134,9 +133,7 @@ def policy_rows(
 
 def _replay(start: Pose, answers: Sequence[str]) -> list[Decision]:
     actions = [parse_action(answer) for answer in answers]
-    poses = [start]
-    for action in actions[:-1]:
-        poses.append(rotated(poses[-1], action))
+    poses = [*accumulate(actions, rotated, initial=start)]
     return [
         Decision(tuple(poses[: step + 1]), tuple(actions[:step]), (action,))
         for step, action in enumerate(actions)

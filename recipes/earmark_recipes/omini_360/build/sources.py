@@ -7,19 +7,7 @@ from dataclasses import dataclass
 from earmark_manifests.readers import read_json, read_text
 from earmark_recipes.omini_360.build.boxes import box_target, wrap
 from earmark_recipes.omini_360.build.source_tree import Place, Tree, by_key, camera_pose, look_up
-from earmark_recipes.omini_360.schema import layout
-from earmark_recipes.omini_360.schema.records import (
-    Extent,
-    MapEntry,
-    Public,
-    SoundLabel,
-    SoundPublic,
-    SoundStep,
-    SourceCandidate,
-    StaticLabel,
-    StaticPublic,
-    StaticStep,
-)
+from earmark_recipes.omini_360.schema import layout, records
 from earmark_recipes.omini_360.schema.rows import (
     SPLITS,
     TRAINING_SPLITS,
@@ -43,7 +31,7 @@ Placed = Sequence[tuple[Place, Episode]]
 
 _CENTRE_SLACK_DEG = 1.0
 
-Steps = Sequence[tuple[Place, StaticStep | SoundStep]]
+Steps = Sequence[tuple[Place, records.StaticStep | records.SoundStep]]
 
 
 @dataclass(frozen=True)
@@ -60,7 +48,7 @@ def read_sources(tree: Tree, audio_heard_at: str) -> Sources:
     static, sound, trajectories = StaticRecords(tree), SoundRecords(tree), read_trajectories(tree)
     if tree.unreadable:  # every reference into such a file would be a fault too
         tree.raise_faults()
-    rows: list[tuple[Place, Public]] = []
+    rows: list[tuple[Place, records.Public]] = []
     for split in SPLITS:
         rows += [*static.public[split], *sound.public[split]]
     public = by_key(tree, rows, "id")
@@ -128,13 +116,15 @@ class StaticRecords:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.public = {
-            split: tree.records(layout.STATIC_PUBLIC.format(split=split), StaticPublic)
+            split: tree.records(layout.STATIC_PUBLIC.format(split=split), records.StaticPublic)
             for split in SPLITS
         }
-        self.map = by_key(tree, tree.records(layout.EPISODE_MAP, MapEntry), "id")
+        self.map = by_key(tree, tree.records(layout.EPISODE_MAP, records.MapEntry), "id")
         self.labels = {
             split: by_key(
-                tree, tree.records(layout.STATIC_LABELS.format(split=split), StaticLabel), "task_id"
+                tree,
+                tree.records(layout.STATIC_LABELS.format(split=split), records.StaticLabel),
+                "task_id",
             )
             for split in TRAINING_SPLITS
         }
@@ -193,7 +183,7 @@ class StaticRecords:
             self.tree.fault(place, message)
         return None
 
-    def _extent(self, task_id: str, split: Split, place: Place) -> Extent | None:
+    def _extent(self, task_id: str, split: Split, place: Place) -> records.Extent | None:
         if split == "test":
             return self._first_annotation(task_id, place)
         file = layout.STATIC_LABELS.format(split=split)
@@ -202,14 +192,14 @@ class StaticRecords:
             self.tree.fault(found[0], f"split is {found[1].split!r} in the {split} file; move it")
         return found[1] if found else None
 
-    def _first_annotation(self, task_id: str, place: Place) -> Extent | None:
+    def _first_annotation(self, task_id: str, place: Place) -> records.Extent | None:
         name = f"{layout.STATIC_TEST.format(task_id=task_id)}/{layout.ANNOTATION}"
         try:
             file = self.tree.record_file(name)
             match read_json(file):
                 case [first, *_]:
                     line = read_text(file).partition("{")[0].count("\n") + 1
-                    return self.tree.parse(first, Extent, Place(file, line))
+                    return self.tree.parse(first, records.Extent, Place(file, line))
             raise InputError("expected a list of one or more annotations", file, 1)
         except InputError as error:
             if error.path:
@@ -223,10 +213,10 @@ class SoundRecords:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.public = {
-            split: tree.records(layout.SOUND_PUBLIC.format(split=split), SoundPublic)
+            split: tree.records(layout.SOUND_PUBLIC.format(split=split), records.SoundPublic)
             for split in SPLITS
         }
-        self.labels = by_key(tree, tree.records(layout.SOUND_LABELS, SoundLabel), "id")
+        self.labels = by_key(tree, tree.records(layout.SOUND_LABELS, records.SoundLabel), "id")
 
     def episodes(self, heard_at: str) -> Iterator[tuple[Place, Episode]]:
         for split, rows in self.public.items():
@@ -261,7 +251,7 @@ class SoundRecords:
                 )
                 yield place, episode
 
-    def _candidate(self, given: SourceCandidate, place: Place) -> Candidate:
+    def _candidate(self, given: records.SourceCandidate, place: Place) -> Candidate:
         box, (yaw, pitch) = box_target(given.bbox), given.center
         # This is what shows that the source's angles and pixels follow another convention.
         if box.pitch[0] > box.pitch[1] or not (
@@ -281,12 +271,18 @@ class SoundRecords:
 
 def read_trajectories(tree: Tree) -> dict[str, Steps]:
     """Return each episode's steps in order, wherever they lie in their file."""
-    episodes: dict[str, list[tuple[Place, StaticStep | SoundStep]]] = defaultdict(list)
+    episodes: dict[str, list[tuple[Place, records.StaticStep | records.SoundStep]]] = defaultdict(
+        list
+    )
     ids: dict[str, Place] = {}
     for split in TRAINING_SPLITS:
         steps: Steps = [
-            *tree.records(layout.TRAJECTORIES.format(family="static", split=split), StaticStep),
-            *tree.records(layout.TRAJECTORIES.format(family="sound", split=split), SoundStep),
+            *tree.records(
+                layout.TRAJECTORIES.format(family="static", split=split), records.StaticStep
+            ),
+            *tree.records(
+                layout.TRAJECTORIES.format(family="sound", split=split), records.SoundStep
+            ),
         ]
         for place, step in steps:
             if ids.setdefault(step.id, place) != place:
@@ -329,12 +325,12 @@ def replay(tree: Tree, episode: Episode, steps: Steps) -> list[str]:
 
 
 def _check_identity(
-    tree: Tree, episode: Episode, step: StaticStep | SoundStep, place: Place
+    tree: Tree, episode: Episode, step: records.StaticStep | records.SoundStep, place: Place
 ) -> None:
     names = ("task", "split", "scene", "clip_id", "instruction")
     stated = {name: getattr(step, name) for name in names}
     paths = {"panorama": tree.media(step.panorama, "panorama", place)}
-    if isinstance(step, SoundStep):
+    if isinstance(step, records.SoundStep):
         paths["audio_path"] = tree.media(step.audio_path, "audio", place)
     for name, value in (stated | paths).items():
         expected = getattr(episode, name)
