@@ -10,7 +10,7 @@ TENTH ?= results/tenth
 RELEASE ?= $(FULL)/releases/dsb-ifeval
 
 .PHONY: all install test test-manual test-lab test-lhotse test-xtts lint format schemas
-.PHONY: bench bench-acoustics bench-audit bench-duplicates bench-scaling bench-speech bench-verify bench-words
+.PHONY: bench bench-acoustics bench-audit bench-compare bench-duplicates bench-faults bench-scaling bench-speech bench-verify bench-words
 
 all: install
 	@$(BIN)/earmark build all
@@ -50,7 +50,14 @@ bench-verify: .venv/.installed-dev $(FULL)/releases/dish-bench
 	$(BIN)/python benchmarks/verify.py $(FULL)/releases/dish-bench
 
 bench-duplicates: install
-	$(BIN)/python benchmarks/duplicates.py
+	$(BIN)/python benchmarks/duplicates.py --speech-cache results/demo/work/speech-cache
+
+bench-faults: .venv/.installed-dev
+	$(BIN)/earmark build all --preset smoke
+	$(BIN)/python -m benchmarks.faults results/smoke/releases/*
+
+bench-compare: install
+	$(BIN)/python -m benchmarks.compare
 
 bench-words: all
 	$(BIN)/python benchmarks/words.py results/demo/releases/dsb-ifeval
