@@ -1,8 +1,8 @@
-"""Rebuild, audit and score audio benchmark datasets."""
+"""Audit any audio dataset, and rebuild and score benchmarks."""
 
 from typing import TYPE_CHECKING
 
-from earmark.api.auditing import audit, report
+from earmark.api.auditing import audit, init, report
 from earmark.api.building import build, export, extend_kw_asr, reproduce
 from earmark.api.comparing import compare
 from earmark.api.publishing import publish
@@ -34,6 +34,7 @@ __all__ = [
     "evaluate",
     "export",
     "extend_kw_asr",
+    "init",
     "publish",
     "report",
     "reproduce",

@@ -8,6 +8,9 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+import soundfile
+
 import earmark
 
 ROOT = Path(__file__).parents[1]
@@ -64,6 +67,13 @@ def edit_json(path, change):
     value = json.loads(path.read_text(encoding="utf-8"))
     change(value)
     path.write_text(json.dumps(value), encoding="utf-8")
+
+
+def write_noise(path, seed, duration_s=1.0):
+    """Write a sound that no other seed gives, and that has no fault."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    samples = np.random.default_rng(seed).normal(0, 0.1, round(duration_s * 16_000))
+    soundfile.write(path, samples, 16_000)
 
 
 def exchange(first, second):

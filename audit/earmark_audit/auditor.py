@@ -1,39 +1,81 @@
-"""The audit: a release's bytes, then every check of its recipe."""
+"""The audit: a release's bytes and every check of its recipe, or the checks of any dataset."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from earmark_audit import checks
-from earmark_audit.authorship import PROVENANCE, earmark_trace, recognise
+from earmark_audit.any_dataset.auditing import Options, audit_dataset
+from earmark_audit.authorship import PROVENANCE, earmark_trace, find_layout, recognise
 from earmark_audit.checker import Checker
-from earmark_audit.contents import Snapshot, open_sealed, open_snapshot
+from earmark_audit.contents import Snapshot, open_snapshot
 from earmark_audit.contract_tables import check_tables
 from earmark_audit.contracts import (
     PUBLISHED,
     PUBLISHED_NOTE,
+    Contract,
     check_contract,
     load_contract,
     read_contract,
+    require_countable,
 )
 from earmark_audit.snapshot import STALE_REPORT, check_bytes, require_listing
 from earmark_manifests.manifest import REPORT, Entry, read_manifest, vouches_for
 from earmark_manifests.readers import read_json
 from earmark_manifests.tables import parse_row
-from earmark_schemas.errors import InputError
+from earmark_schemas.errors import InputError, first_few
 from earmark_schemas.findings import Report
 from earmark_schemas.provenance import FORMAT_VERSION, Provenance
 from earmark_schemas.recipe import find_recipe, load_failure, registry
 
 
 def audit_release(
-    root: Path, inputs: Mapping[str, Path], contract: str | Path | None, strict: bool
+    root: Path,
+    inputs: Mapping[str, Path],
+    contract: str | Path | None,
+    strict: bool,
+    options: Options | None = None,
 ) -> Report:
-    """Audit a release of ours, a snapshot from elsewhere, or a folder that a contract describes."""
+    """Audit a release of ours, a recipe's snapshot from elsewhere, or any other dataset."""
+    options, trace = options or Options(), earmark_trace(root)
+    own = read_contract(Path(contract)) if contract and contract != PUBLISHED else None
+    if contract != PUBLISHED and _has_no_recipe(root, trace, own, options):
+        if own and contract:
+            require_countable(own, Path(contract))
+        report: Report = audit_dataset(root, own, strict, options)
+        if trace:
+            report.notes.append("This is a release, but its recipe's checks were not run.")
+        return report
+    if trace is None:
+        recognise(root)
+    if flags := options.flags:
+        raise InputError(
+            f"is a recipe's dataset, whose own audit does not take {first_few(flags)}; add "
+            "--layout folders, or --table FILE, to audit it as any other dataset",
+            root,
+        )
     report = Report(root, strict=strict)
-    trace = earmark_trace(root)
     if trace is None:
         audit_foreign(report, contract)
-        return report
+    else:
+        _audit_ours(report, trace, inputs, contract)
+    if options.words and "signal.words" not in report.checks | report.not_applicable:
+        report.declared("signal.words").skip("this recipe's audit does not listen to words")
+    return report
+
+
+def _has_no_recipe(root: Path, trace: str | None, own: Contract | None, options: Options) -> bool:
+    if own and own.recipe:
+        return False
+    if options.layout or options.table:
+        return True
+    # No contract can spare a release its recipe's checks, or it could be published without them.
+    return not trace and bool((own and (own.tables or own.dataset)) or not find_layout(root))
+
+
+def _audit_ours(
+    report: Report, trace: str, inputs: Mapping[str, Path], contract: str | Path | None
+) -> None:
+    root = report.root
     compared = check_bytes(report, require_listing(root), every_digest=True)
     entries = [entry for entry in read_manifest(root) if entry.path in compared.listed]
     found = compared.readable
@@ -45,7 +87,6 @@ def audit_release(
     else:
         report["bytes.stale_report"].expect(False, REPORT, "is absent, so nothing was audited")
     audit_payload([entry for entry in entries if entry.path in found], report, inputs, contract)
-    return report
 
 
 def audit_payload(
@@ -80,13 +121,7 @@ def audit_payload(
 
 
 def audit_foreign(report: Report, contract: str | Path | None) -> None:
-    """Audit a folder that Earmark did not build, by its dataset's description or by a contract."""
-    own = read_contract(Path(contract)) if contract and contract != PUBLISHED else None
-    if own and own.tables and not own.recipe:
-        check_contract(own, check_tables(own, open_sealed(report)), report)
-        report.notes.append("Checked against the contract alone, which derives no label.")
-        return
-
+    """Audit somebody else's copy of a recipe's dataset, by its description."""
     layout = recognise(report.root)
     expected = load_contract(contract, layout.recipe, layout.edition) if contract else None
     snapshot = open_snapshot(report)

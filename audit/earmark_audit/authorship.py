@@ -47,7 +47,25 @@ class Layout:
 
 
 def recognise(root: Path) -> Layout:
-    """Tell which dataset a snapshot is from the names of its files, or say what to do."""
+    """Tell which recipe's dataset a snapshot is, or say what to do."""
+    if layout := find_layout(root):
+        return layout
+    known = {
+        name: r.signatures[0].patterns[0][0].removesuffix("*")
+        for name, r in registry().recipes.items()
+        if r.signatures
+    }
+    raise InputError(
+        "was not built by Earmark, and has no layout that it knows ("
+        + "; ".join(f"{recipe} has {sign}" for recipe, sign in known.items())
+        + "). Name a snapshot's root. Any other dataset can only be audited: with no contract, or "
+        "with --contract FILE from `earmark init`",
+        root,
+    )
+
+
+def find_layout(root: Path) -> Layout | None:
+    """Go by the names of the files. Return None for a dataset of no recipe."""
     paths = list_files(root)
     if layout := _first_fit(paths):
         return layout
@@ -59,18 +77,7 @@ def recognise(root: Path) -> Layout:
         if layout := _first_fit(own):
             message = f"is not a snapshot's root; name {printable(folder)}/ in it ({layout.title})"
             raise InputError(message, root)
-    known = {
-        name: r.signatures[0].patterns[0][0].removesuffix("*")
-        for name, r in registry().recipes.items()
-        if r.signatures
-    }
-    raise InputError(
-        "was not built by Earmark, and has no layout that it knows ("
-        + "; ".join(f"{recipe} has {sign}" for recipe, sign in known.items())
-        + "). Name a snapshot's root; for any other folder, run `earmark seal`, and audit it "
-        "with --contract FILE, a contract that names its `tables`",
-        root,
-    )
+    return None
 
 
 def _first_fit(paths: list[str]) -> Layout | None:

@@ -10,7 +10,13 @@ from typing import Any, TypeVar, cast
 from pydantic import BaseModel
 
 from earmark_audit.authorship import PROVENANCE
-from earmark_audit.snapshot import check_bytes, files_without_listing, require_listing
+from earmark_audit.snapshot import (
+    NO_LIST,
+    Comparison,
+    check_bytes,
+    check_bytes_if_listed,
+    files_without_listing,
+)
 from earmark_audit.tables import Record, Records, Table
 from earmark_manifests.hashing import sha256_file
 from earmark_manifests.listings import (
@@ -227,9 +233,15 @@ class Snapshot:
             self.unread.append(path)
 
 
-def open_sealed(report: Report) -> Snapshot:
-    """Only what the checksum list names counts, since only that would be published."""
-    return Snapshot(report, _verified(report, require_listing(report.root), partial=False))
+def open_folder(report: Report, checksums: Path | None = None) -> Snapshot:
+    """With a checksum list, only what it names counts, since only that would be published."""
+    compared = check_bytes_if_listed(report, checksums)
+    if compared is None:
+        report.declare(["bytes.missing"])
+        files = _unlisted(report, Listing("", []))
+        report.withdraw("bytes.missing", NO_LIST)
+        return Snapshot(report, files)
+    return Snapshot(report, _verified(compared))
 
 
 def open_snapshot(report: Report, *, partial: bool = False) -> Snapshot:
@@ -245,13 +257,12 @@ def open_snapshot(report: Report, *, partial: bool = False) -> Snapshot:
             reason = f"{name} is unreadable"
             report.declared("schema.manifest").unreadable(name, error)
     if listing:
-        files = _verified(report, listing, partial)
+        files = _verified(check_bytes(report, listing, partial=partial, every_digest=True))
         return Snapshot(report, dict(sorted((_unlisted(report, listing) | files).items())))
     return Snapshot(report, {e.path: e.sha256 for e in files_without_listing(report, reason)})
 
 
-def _verified(report: Report, listing: Listing, partial: bool) -> dict[str, str | None]:
-    compared = check_bytes(report, listing, partial=partial, every_digest=True)
+def _verified(compared: Comparison) -> dict[str, str | None]:
     damaged = set(compared.damaged)
     return {
         path: None if path in damaged else compared.listed[path].sha256

@@ -2,16 +2,21 @@
 
 import fnmatch
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from earmark_audit.checks import check_disjoint, check_ids, check_paths, check_references
+from earmark_audit.clips import Clip, Source
 from earmark_audit.contents import Snapshot
 from earmark_audit.contracts import SPLIT_FIELD, Contract, TableTerms
+from earmark_audit.layouts import columns, is_audio
 from earmark_audit.tables import FILLED, ID, Form, Record, Records, as_text
 from earmark_schemas.errors import did_you_mean
 from earmark_schemas.findings import Check
 
 _MAX_COLUMNS_COMPARED = 200
+Listen = Callable[[Sequence[Clip], Sequence[str], bool], Collection[str]]
+"""Takes clips, their tables, and whether splits must differ; returns the files that leak."""
 _ROW_CODES = ("link.path", "split.label", "split.key", "split.content")
 """They cannot pass on a table that was read only in part."""
 
@@ -24,12 +29,15 @@ _KEYS = Form("a value, or a list of values", _are_keys)
 _KEYS_OR_NONE = Form(_KEYS.name, lambda value: value in (None, "") or _are_keys(value))
 
 
-def check_tables(contract: Contract, snapshot: Snapshot) -> dict[str, int]:
-    """Return the counts of the contract's tables."""
+def check_tables(
+    contract: Contract, snapshot: Snapshot, listen: Listen | None = None
+) -> dict[str, int]:
+    """Return the counts of the contract's tables. `listen` checks the audio that they name."""
     if not contract.tables:
         return {}
     snapshot.report.declare(["schema.layout", "schema.row"])
     tables = {name: _read(terms, snapshot) for name, terms in contract.tables.items()}
+    leaked = listen(*_named_audio(contract, tables, snapshot)) if listen else ()
     for name, terms in contract.tables.items():
         table = tables[name]
         _check_fields(table, terms, snapshot.report["schema.row"])
@@ -44,7 +52,7 @@ def check_tables(contract: Contract, snapshot: Snapshot) -> dict[str, int]:
         for field in terms.files:
             check_paths(snapshot, _paths(table, terms, field))
         for field in terms.split_keys:
-            _check_split(table, terms, field, snapshot)
+            _check_split(table, terms, field, snapshot, leaked)
     for table in tables.values():
         for code in _ROW_CODES if not table.whole else ():
             if code in snapshot.report.checks:
@@ -105,14 +113,47 @@ def _paths(table: Records, terms: TableTerms, field: str) -> Iterator[tuple[Reco
             yield row, posixpath.normpath(posixpath.join(start, path))
 
 
-def _check_split(table: Records, terms: TableTerms, field: str, snapshot: Snapshot) -> None:
+def _named_audio(
+    contract: Contract, tables: Mapping[str, Records], snapshot: Snapshot
+) -> tuple[list[Clip], list[str], bool]:
+    """Return a clip for each audio file and split, their tables, and whether splits must differ."""
+    fields = [(name, terms, f) for name, terms in contract.tables.items() for f in terms.files]
+    disjoint = any(field in terms.split_keys for _, terms, field in fields)
+    clips: dict[tuple[str, str | None], Clip] = {}
+    for name, terms, field in fields:
+        rows = tables[name].rows
+        roles = columns.choose(list(rows[0].values) if rows else [], {}, {})
+        roles = {role: name for role, name in roles.items() if name not in terms.split_keys}
+        # Audio that the contract lets splits share, such as noise, must not fail with the rest.
+        split_field = terms.split_field if field in terms.split_keys or not disjoint else None
+        for row, path in _paths(tables[name], terms, field):
+            if path not in snapshot.files or not is_audio(path):
+                continue
+            split = (split_field and row.text(split_field)) or None
+            clip = Clip(path, Source(path), split=split, table=row.path, line=row.line)
+            if len(terms.files) > 1 or len(row.texts(field)) > 1:
+                clip = replace(clip, group=f"{row.path}:{row.line}")  # such as clean and noisy
+            elif (path, split) not in clips:  # Several rows may each be about a part of the file.
+                text, speaker, label = (
+                    row.text(roles[role]) if role in roles else None
+                    for role in ("text", "speaker", "label")
+                )
+                clip = replace(clip, text=text, speaker=speaker, label=label)
+            clips[path, split] = clip
+    named = list(clips.values())
+    return named, list(dict.fromkeys(clip.table for clip in named)), disjoint
+
+
+def _check_split(
+    table: Records, terms: TableTerms, field: str, snapshot: Snapshot, leaked: Collection[str]
+) -> None:
     def members(keyed: Iterator[tuple[Record, str]]) -> Iterator[tuple[str, str, str]]:
         for row, key in keyed:
             if split := row.text(str(terms.split_field)):
                 yield key, split, f"{', '.join(row.texts(field))} ({row.path}, {row.place})"
 
     if field in terms.files:
-        paths = _paths(table, terms, field)
+        paths = ((row, path) for row, path in _paths(table, terms, field) if path not in leaked)
         keyed = ((row, str(snapshot.sha256(path))) for row, path in paths if path in snapshot.files)
         check_disjoint(
             snapshot.report.declared("split.content"), table.path, "content", members(keyed)

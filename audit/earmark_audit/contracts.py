@@ -1,17 +1,21 @@
-"""Contracts: the counts that a release is expected to have, and the tables of any other folder."""
+"""Contracts: what a dataset is expected to hold, how it is read, and which findings are known."""
 
+import re
 from collections.abc import Collection, Mapping
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
+from earmark_audit.audio_checks import AudioLimits
+from earmark_audit.layouts import LAYOUTS, ROLES
 from earmark_manifests.documents import Document, read_document
 from earmark_manifests.pins import source_file
 from earmark_manifests.tree import path_fault
 from earmark_schemas.base import Model
 from earmark_schemas.errors import InputError, did_you_mean, first_few
-from earmark_schemas.findings import Report
+from earmark_schemas.findings import Finding, Report
 from earmark_schemas.recipe import find_recipe
 
 PUBLISHED = "published"
@@ -20,6 +24,16 @@ PUBLISHED_NOTE = (
 )
 SPLIT_FIELD = "split"
 """The field that holds a row's split, where its file decides that."""
+ACCEPTABLE = (
+    *("schema.audio", "schema.format", "schema.row", "bytes.extra", "leak.shortcut"),
+    *("link.path", "link.orphan", "link.id", "link.reference"),
+    *("label.duration", "label.text", "label.conflict"),
+    *("signal.silent", "signal.clipped", "signal.bandwidth", "signal.dropout", "signal.offset"),
+    *("signal.channel", "signal.duplicate", "signal.words"),
+    *("split.content", "split.key", "split.text", "split.label"),
+)
+_DATASET_COUNTS = ("files", "clips", "splits", "speakers", "labels")
+_CLIP_COUNT = re.compile(r"clips\.(split|speaker|label)\..+", re.DOTALL)
 
 
 def _not_blank(value: object) -> object:
@@ -99,18 +113,63 @@ class TableTerms(Model):
         return SPLIT_FIELD if self.splits else self.split
 
 
+class DatasetTerms(Model):
+    """How a folder is read as clips. What is left out is inferred."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    layout: Name | None = None
+    table: Paths = ()
+    columns: dict[Name, str] = Field(default_factory=dict)
+    """The column of each role; an empty name leaves the role out."""
+    split_keys: Names = ()
+    """`speaker`, or columns, whose values no two splits may share."""
+
+
+class Accepted(Model):
+    """Findings that someone has looked at, and that no longer fail the audit."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    code: Name
+    paths: Annotated[tuple[Name, ...], BeforeValidator(_listed), Field(min_length=1)] = ("*",)
+    """As the findings name them; `*` stands for any text."""
+    reason: Name
+
+    @staticmethod
+    def matching(pattern: str, paths: Collection[str]) -> bool:
+        """Whether one of `paths` fits the pattern. Only `*` is special: names may hold brackets."""
+        if "*" not in pattern:
+            return pattern in paths
+        plain = re.sub(r"[?\[]", r"[\g<0>]", pattern)
+        return any(fnmatchcase(path, plain) for path in paths)
+
+    def names(self, path: str) -> bool:
+        """Whether a path is among the accepted ones."""
+        return any(self.matching(pattern, [path]) for pattern in self.paths)
+
+    def covers(self, finding: Finding) -> bool:
+        """All its files must be named, so that a new copy of a known duplicate is reported."""
+        return all(map(self.names, (finding.path, *finding.related)))
+
+
 class Contract(Model):
+    """The keys of a contract file."""
+
     recipe: str | None = None
     counts: dict[str, Count] = Field(default_factory=dict)
     """By the keys of summary.json, or as TABLE or TABLE.FIELD.VALUE. An absent count is zero."""
     one_of: tuple[dict[str, Count], ...] = ()
     """Sets of further counts, of which one must hold."""
     tables: dict[Name, TableTerms] = Field(default_factory=dict)
+    dataset: DatasetTerms | None = None
+    limits: AudioLimits | None = None
+    accept: tuple[Accepted, ...] = ()
 
     @model_validator(mode="after")
     def _asks_something(self) -> Self:
-        if not self.counts and not self.tables:
-            raise ValueError("a contract needs `counts` or `tables`; add one")
+        if not (self.counts or self.tables or self.dataset or self.limits or self.accept):
+            raise ValueError("a contract needs `counts` or `tables`; `earmark init` writes one")
         return self
 
     @property
@@ -142,7 +201,20 @@ def load_contract(name: str | Path, recipe: str, edition: str = "") -> Contract:
     contract = read_contract(path)
     if contract.recipe not in (None, recipe):
         raise InputError(f"is a contract for {contract.recipe}, but the release is {recipe}", path)
+    if contract.dataset or contract.limits or contract.accept:
+        message = f"`dataset`, `limits` and `accept` do not apply to {recipe}; remove them"
+        raise InputError(message, path)
     return contract
+
+
+def require_countable(contract: Contract, path: Path) -> None:
+    """With no recipe, refuse a count that nothing gives, which would be taken for zero."""
+    for key in contract.count_keys:
+        known = key in _DATASET_COUNTS or _CLIP_COUNT.fullmatch(key)
+        if not known and key.partition(".")[0] not in contract.tables:
+            keys = ", ".join([*_DATASET_COUNTS, "clips.split.NAME", "clips.label.NAME"])
+            message = f"{key} is not a count of this dataset; use {keys} or clips.speaker.NAME"
+            raise read_document(path).error(["counts", key], message)
 
 
 def check_contract(
@@ -174,6 +246,16 @@ def check_contract(
 
 
 def _check_names(contract: Contract, document: Document) -> None:
+    named: list[tuple[list[str | int], str, Collection[str]]] = [
+        (["accept", at, "code"], accepted.code, ACCEPTABLE)
+        for at, accepted in enumerate(contract.accept)
+    ]
+    if dataset := contract.dataset:
+        named += [(["dataset", "layout"], dataset.layout, LAYOUTS)] if dataset.layout else []
+        named += [(["dataset", "columns", role], role, ROLES) for role in dataset.columns]
+    for at, word, known in named:
+        if word not in known:
+            raise document.error(at, f"'{word}' cannot stand here; {did_you_mean(word, known)}")
     for name, terms in contract.tables.items():
         if "." in name:
             raise document.error(["tables", name], f"'{name}': a table's name cannot hold a dot")
@@ -186,7 +268,8 @@ def _check_names(contract: Contract, document: Document) -> None:
             if not target and len(contract.tables[table].id) != 1:
                 raise document.error(place, f"{table} has no one `id`; write {table}.FIELD")
     # Without a recipe, a count that no table gives would be taken for zero.
-    for key in contract.count_keys if contract.tables and not contract.recipe else ():
+    by_tables = contract.tables and not (contract.recipe or contract.dataset)
+    for key in contract.count_keys if by_tables else ():
         table, *rest = key.split(".")
         if table not in contract.tables:
             nearest = did_you_mean(table, contract.tables)

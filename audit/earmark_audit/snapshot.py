@@ -14,6 +14,7 @@ from earmark_manifests.listings import (
     LISTING_NAMES,
     Listed,
     Listing,
+    UnknownFieldsError,
     checksum_lists,
     find_listing,
     read_listing,
@@ -28,6 +29,7 @@ from earmark_schemas.findings import Report
 
 CODES = ("schema.manifest", "bytes.missing", "bytes.lfs_pointer", "bytes.changed")
 STALE_REPORT = "does not vouch for these files: they changed after it was written"
+NO_LIST = "there is no checksum list"
 _LFS_POINTER_MAX_BYTES = 1024
 _BAG_FILES = ("bagit.txt", "bag-info.txt")
 _ARCHIVE = re.compile(r"\.(zip|z\d\d|tar|tgz|gz|bz2|xz|zst|7z|rar)$", re.IGNORECASE)
@@ -125,6 +127,33 @@ def check_bytes(
     return _compare(report, listings, present, quick, partial, every_digest)
 
 
+def check_bytes_if_listed(
+    report: Report, checksums: Path | None, tables: Collection[str] = ()
+) -> Comparison | None:
+    """Like `check_bytes`, for a folder that need not have a list. `tables` are known to be none."""
+    root, present = report.root, set(list_files(report.root))
+    listings = [_given_list(root, checksums)] if checksums else []
+    try:
+        if not listings or is_manifest(manifest_path(root)):
+            listings[:0] = filter(None, [find_listing(root)])
+    except InputError as error:
+        name = os.path.relpath(error.path or root, root)
+        if not isinstance(error, UnknownFieldsError) and name not in tables:
+            report.declared("schema.manifest").unreadable(name, error)
+            return None
+    if listings and (checksums or not _only_absent_archives(listings[0], present)):
+        return check_bytes(report, listings[0], every_digest=True, also=listings[1:])
+    if others := [listing for listing in _other_lists(report, present, None) if listing.rows]:
+        return _compare(report, others, present, quick=False, partial=False, every_digest=True)
+    for code in CODES:
+        report.withdraw(code, NO_LIST)
+    return None
+
+
+def _only_absent_archives(listing: Listing, present: Collection[str]) -> bool:
+    return all(_ARCHIVE.search(row.path) and row.path not in present for row in listing.rows)
+
+
 def _given_list(root: Path, file: Path) -> Listing:
     place, folder = file.parent.resolve() / file.name, root.resolve()
     name = place.relative_to(folder) if place.is_relative_to(folder) else place
@@ -137,7 +166,7 @@ def _other_lists(report: Report, present: set[str], main: str | None) -> list[Li
     for name in checksum_lists(report.root, present - {main}):
         with report["schema.manifest"].reading(name):
             listing = read_listing_in(report.root, name)
-            if all(_ARCHIVE.search(row.path) and row.path not in present for row in listing.rows):
+            if _only_absent_archives(listing, present):
                 report.notes.append(f"{name} lists only archives that are not here.")
                 listing = Listing(name, [])
             listings.append(listing)

@@ -21,7 +21,7 @@ def publish(
     sources: str | Path | None = None,
     reports: str | Path | None = None,
 ) -> "Publication":
-    """Audit a release, and make it the whole of a Hub dataset's `main` in one step.
+    """Audit a release or any sealed dataset, and make it all of a Hub `main` in one step.
 
     `overwrite` accepts a repository that holds something else. The upload proof goes to `reports`.
     """

@@ -14,9 +14,10 @@ def main(argv: list[str] | None = None) -> None:
     collect_seldom()
     arguments = sys.argv[1:] if argv is None else argv
     passed_on: list[str] = []
-    if arguments[:1] in (["build"], ["score"]) and "--" in arguments:
+    if arguments[:1] in (["audit"], ["build"], ["score"]) and "--" in arguments:
         cut = arguments.index("--")
-        arguments, passed_on = arguments[:cut], arguments[cut + 1 :]
+        if arguments[0] != "audit" or any(word.startswith("--shards") for word in arguments[:cut]):
+            arguments, passed_on = arguments[:cut], arguments[cut + 1 :]
     try:
         match arguments:
             # Typer loads pydantic to parse a call, which takes longer than a small verify.

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from earmark_schemas.findings import Report
 
 app = typer.Typer(
-    help="Rebuild, audit, score and publish audio benchmark datasets.",
+    help="Audit any audio dataset. Rebuild, score and publish benchmarks.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -21,7 +21,7 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Sources = Annotated[Path | None, Option(help="The folder of sources that the release left out.")]
 Contract = Annotated[
     str | None,
-    Option(metavar="published|FILE", help="Counts to expect, or all checks for any sealed folder."),
+    Option(metavar="published|FILE", help="What to expect and accept; see `earmark init`."),
 ]
 Release = Annotated[Path, Argument(metavar="RELEASE", help="The root folder of a release.")]
 

@@ -29,7 +29,7 @@ def publish(
         Path | None, Option(metavar="DIR", help="The folder for the upload proof.")
     ] = None,
 ) -> None:
-    """Audit a release, then put it on the Hugging Face Hub, whole or not at all."""
+    """Audit any sealed dataset, then put it on the Hugging Face Hub, whole or not at all."""
     publication = publishing.publish(
         release,
         repo_id,

@@ -189,13 +189,15 @@ class Report:
         for reason in dict.fromkeys(self.not_applicable.values()):
             codes = [code for code, own in self.not_applicable.items() if own == reason]
             lines.append(f"not applicable {', '.join(codes)}: {reason}")
-        tally = f"{self.count('passed')} passed"
+        return "\n".join(map(printable, [*lines, *self.notes, self.verdict()]))
+
+    def verdict(self) -> str:
+        """Return the report's last line, which counts the checks."""
+        tally, skipped = f"{self.count('passed')} passed", self.count("skipped")
         # Beside checks that did not run, "0 failed" would promise too much.
         if self.count("failed") or not skipped:
             tally += f", {self.count('failed')} failed"
-        verdict = "ok" if self.ok else "NOT OK"
-        lines += [*self.notes, f"{self.subject}: {verdict}: {tally}, {len(skipped)} not checked"]
-        return "\n".join(map(printable, lines))
+        return f"{self.subject}: {'ok' if self.ok else 'NOT OK'}: {tally}, {skipped} not checked"
 
     def excerpt(self, lines: int = 20) -> str:
         """Return the start of the report, for an error message."""

@@ -33,7 +33,7 @@ class _Owners:
         ):
             raise InputError(
                 f"{first.path} and {table.path} could both be the metadata, as both name {path}; "
-                "name one of them as the table",
+                "name one of them with --table FILE",
                 self._reading.folder.root,
             )
 

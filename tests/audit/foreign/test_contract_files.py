@@ -1,10 +1,11 @@
-"""A contract file is the whole recipe of any sealed folder."""
+"""A contract file is the whole recipe of any folder."""
 
 import json
 import re
 import shutil
 
 import pytest
+import soundfile
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +14,7 @@ import earmark
 from earmark_audit.contracts import read_contract
 from earmark_schemas.errors import InputError
 from tests.audit.foreign.writing import audit_sealed, drop, remove, update, write, write_rows
-from tests.support import ROOT, codes
+from tests.support import ROOT, codes, write_noise
 
 CONTRACT = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/other-snapshots.md").read_text(), re.S)[1]
 TRAIN, TEST = "data/train-0.parquet", "data/test.jsonl"
@@ -28,7 +29,7 @@ def folder(tmp_path):
         for n, label in enumerate(["dog", "cat", "dog", "cat", "dog", "cat"])
     ]
     for clip in clips:
-        write(root / clip["audio"]["path"], f"sound {clip['clip_id']}")
+        write_noise(root / clip["audio"]["path"], clip["clip_id"])
     write_rows(root / TRAIN, clips[:2])
     write_rows(root / "data/train-1.parquet", clips[2:4])
     write_rows(root / TEST, clips[4:])
@@ -62,7 +63,8 @@ def test_a_folder_that_meets_its_contract_passes_a_strict_audit(folder):
         ("link.path", update(TEST, audio={"path": "../calls/audio/4.wav"})),
         ("split.label", update(TEST, split="train")),
         ("split.key", update(TEST, speaker=1)),
-        ("split.content", lambda root: shutil.copy(root / "audio/0.wav", root / "audio/5.wav")),
+        ("schema.audio", lambda root: write(root / "audio/0.wav", "no sound")),
+        ("split.content", lambda root: shutil.copy(root / "audio/0.wav", root / "audio/4.wav")),
     ],
 )
 def test_damage_is_found_by_its_code(folder, code, damage):
@@ -89,10 +91,26 @@ def test_no_check_passes_on_part_of_a_table(folder):
     assert not {code for code in passed if code.startswith(("link.", "split."))}
 
 
-def test_only_sealed_files_count(folder):
+def test_other_bytes_of_one_sound_fail_only_where_the_contract_keeps_splits_apart(folder):
+    samples, rate_hz = soundfile.read(folder / "audio/0.wav")
+    soundfile.write(folder / "audio/5.wav", samples / 2, rate_hz)
+    [leak] = [f for f in audited(folder).findings if f.severity == "error"]
+    assert (leak.code, leak.path, *leak.related) == ("split.content", "audio/0.wav", "audio/5.wav")
+    report = audited(folder, CONTRACT.replace("[speaker, audio.path]", "speaker"), strict=True)
+    assert (report.ok, codes(report)) == (True, {"split.content", "label.conflict"})
+
+
+def test_the_reported_case_of_one_recording_with_other_tags(real_data):
+    case = real_data.parent / "cases/same-audio-other-bytes"
+    report = earmark.audit(case / "data", contract=case / "contract.yaml", strict=True)
+    errors = [(f.code, f.path, *f.related) for f in report.findings if f.severity == "error"]
+    assert errors == [("split.content", "a.wav", "b.wav")]
+
+
+def test_a_seal_is_not_needed_but_then_only_sealed_files_count(folder):
     write(folder.parent / "contract.yaml", CONTRACT)
-    with pytest.raises(InputError, match="earmark seal"):
-        earmark.audit(folder, contract=folder.parent / "contract.yaml")
+    report = earmark.audit(folder, contract=folder.parent / "contract.yaml", strict=True)
+    assert (report.ok, "bytes.changed" in report.not_applicable) == (True, True)
     (folder / "speakers.csv").rename(folder.parent / "speakers.csv")
     earmark.seal(folder)
     (folder.parent / "speakers.csv").rename(folder / "speakers.csv")

@@ -1,0 +1,1 @@
+"""The audit of a dataset that no recipe describes. Start at `auditing`; see docs/auditing.md."""
