@@ -134,7 +134,7 @@ def check_bytes_if_listed(
     root, present = report.root, set(list_files(report.root))
     listings = [_given_list(root, checksums)] if checksums else []
     try:
-        if not listings or is_manifest(manifest_path(root)):
+        if not listings or manifest.is_manifest(manifest.manifest_path(root)):
             listings[:0] = filter(None, [find_listing(root)])
     except InputError as error:
         name = os.path.relpath(error.path or root, root)

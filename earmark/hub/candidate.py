@@ -7,13 +7,13 @@ from pathlib import Path
 
 from earmark.hub.trees import Tree, without_litter
 from earmark_audit.auditor import audit_release, read_provenance
-from earmark_audit.authorship import PROVENANCE
+from earmark_audit.authorship import PROVENANCE, earmark_trace
 from earmark_audit.contracts import PUBLISHED
 from earmark_builders.spine.licenses import combined_license
 from earmark_manifests.documents import read_card_header
 from earmark_manifests.hashing import hash_file
 from earmark_manifests.listings import Listed
-from earmark_manifests.manifest import manifest_digest, manifest_path, read_manifest
+from earmark_manifests.manifest import is_manifest, manifest_digest, manifest_path, read_manifest
 from earmark_manifests.threads import map_files
 from earmark_manifests.tree import fingerprint, list_files
 from earmark_schemas.errors import EarmarkError, GateError, InputError, first_few
@@ -60,6 +60,10 @@ def changed_since_audit(path: Path) -> EarmarkError:
 def audited(root: Path, inputs: Mapping[str, Path], contract: str | Path | None) -> Candidate:
     """Audit now: the report in the release says what was true once."""
     present = list_files(root)
+    if not is_manifest(manifest_path(root)) and not earmark_trace(root):
+        raise InputError(
+            "is not sealed; run `earmark seal` on it, so that copies can be verified", root
+        )
     before = fingerprint(root)
     promised = {entry.path: entry.sha256 for entry in read_manifest(root)}
     digest = promised[manifest_path(root).name] = manifest_digest(root)

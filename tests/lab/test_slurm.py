@@ -41,7 +41,9 @@ def test_a_build_through_slurm_has_the_same_bytes(differences, usual, lend_speec
 @pytest.mark.usefixtures("cluster")
 def test_an_audit_in_shards_finds_what_a_local_one_does(tmp_path, monkeypatch):
     for number in range(9):
-        write_noise(tmp_path / "sounds" / ("train", "test")[number % 2] / f"{number}.wav", number % 7)
+        write_noise(
+            tmp_path / "sounds" / ("train", "test")[number % 2] / f"{number}.wav", number % 7
+        )
     monkeypatch.setenv("EARMARK_CACHE_DIR", str(tmp_path / "local"))
     local = run("earmark", "audit", "sounds", "--json", cwd=tmp_path)
     monkeypatch.setenv("EARMARK_CACHE_DIR", str(tmp_path / "shared"))

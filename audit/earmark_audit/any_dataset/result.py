@@ -81,7 +81,7 @@ class DatasetReport(Report):
 
     def as_json(self) -> dict[str, Any]:
         ordered = [finding for group in self.groups.values() for finding in group]
-        record = super().as_json() | {
+        record: dict[str, Any] = super().as_json() | {
             "findings": [f.as_json() | {"related": list(f.related)} for f in ordered],
             "dataset": understood(self.dataset, self.duration_s),
             "notes": self.notes,
@@ -114,7 +114,9 @@ class DatasetReport(Report):
             lines += [f"  {_line(finding)}" for finding in findings[:SHOWN_A_CODE]]
             if more := len(findings[SHOWN_A_CODE:]):
                 lines.append(f"  and {more:,} more; --json lists them all")
-        skipped = [check for check in self.checks.values() if check.gaps or check.status == "skipped"]
+        skipped = [
+            check for check in self.checks.values() if check.gaps or check.status == "skipped"
+        ]
         lines += [f"skipped {check.code} {check.skip_reason}" for check in skipped]
         lines += [""] if lines else []
         lines += self.notes

@@ -128,7 +128,9 @@ def _recognise(folder: Folder, layout: str | None, named: list[str]) -> tuple[st
             return name, found
     sign = _LAYOUTS[order[-1]].sign
     lack = f"{first_few(named)} is no {sign}" if named else f"it has no {sign}"
-    raise InputError(f"is not in the layout {layout}: {lack}; name another with --layout, or none", folder.root)
+    raise InputError(
+        f"is not in the layout {layout}: {lack}; name another with --layout, or none", folder.root
+    )
 
 
 def _why_no_audio(reading: Reading) -> str:

@@ -28,17 +28,23 @@ def call(capfd):
 
 
 def test_a_folder_without_audio_says_what_it_holds(call, tmp_path):
-    assert call("audit", tmp_path)[::2] == (2, f"earmark: {tmp_path}: is empty; name the folder that holds the dataset\n")
+    assert call("audit", tmp_path)[::2] == (
+        2,
+        f"earmark: {tmp_path}: is empty; name the folder that holds the dataset\n",
+    )
     (tmp_path / "notes.txt").write_text("soon")
     status, _, error = call("audit", tmp_path)
-    assert status == 2 and "has no audio among" in error and "notes.txt" in error
+    assert status == 2
+    assert "has no audio among" in error
+    assert "notes.txt" in error
 
 
 def test_two_tables_are_refused_until_one_is_named(call, sounds):
     for name in ("old.csv", "new.csv"):
         (sounds / name).write_text("file,kind\n" + "".join(f"{n}.wav,a\n" for n in range(4)))
     status, _, error = call("audit", sounds)
-    assert status == 2 and all(word in error for word in ("old.csv", "new.csv", "--table"))
+    assert status == 2
+    assert all(word in error for word in ("old.csv", "new.csv", "--table"))
     status, output, _ = call("audit", sounds, "--table", "new.csv", "--column", "label=kind")
     assert status == 0
     assert output.startswith("layout   table, from new.csv\ncolumns  audio=file, label=kind\n")
@@ -60,7 +66,8 @@ def test_bad_files_are_named_the_rest_is_checked_and_nothing_is_written(sounds, 
         ("split.content", "test/cat/again.wav"),
     ]
     assert "header states" in report.findings[0].message
-    assert "phone.m4a" in report.as_text() and not report.complete
+    assert "phone.m4a" in report.as_text()
+    assert not report.complete
     assert (fingerprint(sounds), sorted(sounds.rglob("*"))) == before
 
 
@@ -77,8 +84,10 @@ def test_the_summary_is_short_and_the_json_whole(call, sounds):
     for number in range(250):
         (sounds / f"train/dog/empty-{number}.wav").touch()
     status, output, _ = call("audit", sounds)
-    assert status == 1 and len(output.splitlines()) < 15
-    assert "error schema.audio: broken audio (250)" in output and "and 247 more" in output
+    assert status == 1
+    assert len(output.splitlines()) < 15
+    assert "error schema.audio: broken audio (250)" in output
+    assert "and 247 more" in output
     record = json.loads(call("audit", sounds, "--json")[1])
     assert len({finding["path"] for finding in record["findings"]}) == 250
     assert record["dataset"]["splits"] == {"test": 1, "train": 253}
@@ -88,7 +97,8 @@ def test_a_terminal_is_told_what_was_understood_before_the_pass(call, sounds, mo
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setattr("earmark_audit.audio_checks.measure", lambda *_, **__: sys.exit(9))
     status, output, _ = call("audit", sounds)
-    assert status == 9 and "audio    4 files, about 4.0 s, 2 labels" in output
+    assert status == 9
+    assert "audio    4 files, about 4.0 s, 2 labels" in output
 
 
 def test_the_table_of_files_has_measurements_findings_and_groups(corpus):
@@ -104,7 +114,8 @@ def test_the_table_of_files_has_measurements_findings_and_groups(corpus):
     assert formula["text"].startswith("'=HYPERLINK(")
     corpus.audit(files=corpus.root.parent / "files.parquet")
     table = parquet.read_table(corpus.root.parent / "files.parquet").to_pydict()
-    assert table["path"] == list(rows) and corpus.rows[3]["text"] in table["text"]
+    assert table["path"] == list(rows)
+    assert corpus.rows[3]["text"] in table["text"]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +152,11 @@ def test_a_test_set_is_found_inside_a_training_corpus(corpus, tmp_path):
     assert corpus.audit(against=tmp_path / "other", strict=True).ok
     soundfile.write(tmp_path / "other/found.ogg", corpus.read(5), 16_000)
     [leak] = corpus.audit(against=tmp_path / "other").findings
-    assert (leak.code, leak.path, *leak.related) == ("split.content", corpus.path(5), "../other/found.ogg")
+    assert (leak.code, leak.path, *leak.related) == (
+        "split.content",
+        corpus.path(5),
+        "../other/found.ogg",
+    )
     with pytest.raises(earmark.InputError, match="files in common"):
         corpus.audit(against=tmp_path)
 
@@ -161,7 +176,9 @@ def test_a_dataset_whose_table_is_manifest_jsonl_is_sealed_and_compared(sounds):
 def test_an_audit_that_needs_no_model_loads_none(corpus):
     assert "Add --words" in corpus.audit().as_text()
     script = "import earmark, sys; assert earmark.audit(sys.argv[1]).ok; print(*sys.modules)"
-    loaded = {name.split(".")[0] for name in run("python", "-c", script, corpus.root).stdout.split()}
+    loaded = {
+        name.split(".")[0] for name in run("python", "-c", script, corpus.root).stdout.split()
+    }
     assert "soundfile" in loaded
     assert not loaded & {"onnxruntime", "torch", "huggingface_hub", "snakemake", "earmark_builders"}
 

@@ -22,7 +22,9 @@ def test_init_keeps_speakers_apart_only_if_they_are(corpus):
     contract = earmark.init(corpus.root)
     assert yaml.safe_load(contract)["counts"]["clips.split.test"] == 4
     corpus.rows[-1]["speaker"] = corpus.rows[0]["speaker"]
-    assert [(f.code, f.severity) for f in corpus.audit(contract).findings] == [("split.key", "error")]
+    assert [(f.code, f.severity) for f in corpus.audit(contract).findings] == [
+        ("split.key", "error")
+    ]
     assert corpus.audit(earmark.init(corpus.root)).ok
 
 
@@ -45,17 +47,23 @@ def test_a_limit_can_be_changed(corpus):
 
 
 def test_an_accepted_finding_is_shown_and_covers_no_new_one(sounds):
-    known = "accept: [{code: split.content, paths: [train/dog/0.wav, 'test/dog/[a].wav'], reason: seen}]"
+    known = """accept:
+      - {code: split.content, paths: [train/dog/0.wav, "test/dog/[a].wav"], reason: seen}
+    """
     assert "accepts split.content for train/dog/0.wav" in audited(sounds, known).as_text()
     (sounds / "test/dog").mkdir()
     shutil.copy(sounds / "train/dog/0.wav", sounds / "test/dog/[a].wav")
     report = audited(sounds, known, strict=True)
-    assert [(f["severity"], f["accepted"]) for f in report.as_json()["findings"]] == [("note", "seen")]
-    assert report.ok and report.as_text().endswith("1 accepted")
+    assert [(f["severity"], f["accepted"]) for f in report.as_json()["findings"]] == [
+        ("note", "seen")
+    ]
+    assert report.ok
+    assert report.as_text().endswith("1 accepted")
     assert "no longer occurs" not in report.as_text()
     shutil.copy(sounds / "train/dog/0.wav", sounds / "test/dog/a.wav")
     report = audited(sounds, known)
-    assert not report.ok and "also about test/dog/a.wav" in report.as_text()
+    assert not report.ok
+    assert "also about test/dog/a.wav" in report.as_text()
     assert audited(sounds, known.replace("[a]", "*"), strict=True).ok
 
 
@@ -65,7 +73,11 @@ def test_every_code_of_the_audio_can_be_accepted():
 
 def test_tables_beside_a_dataset_add_their_checks(sounds):
     (sounds / "notes.csv").write_text("name\nann\nann\n")
-    report = audited(sounds, "dataset: {layout: folders}\ntables: {people: {path: notes.csv, id: name}}\ncounts: {clips: 4, people: 2}")
+    report = audited(
+        sounds,
+        "dataset: {layout: folders}\ntables: {people: {path: notes.csv, id: name}}\n"
+        "counts: {clips: 4, people: 2}",
+    )
     assert (codes(report), report["count.contract"].examined) == ({"link.id"}, 2)
 
 

@@ -20,7 +20,7 @@ def three_clips(corpus):
 @pytest.mark.usefixtures("listener")
 def test_clips_are_ranked_by_doubt_and_a_finding_names_the_word_and_the_time(corpus):
     assert corpus.audit(words=True, strict=True).ok
-    corpus.rows[0]["text"] = corpus.rows[0]["text"].replace("THOUGHT", "PROCLAIMED")
+    corpus.rows[0]["text"] = corpus.rows[0]["text"].replace("THOUGHT", "CALLED")
     corpus.rows[2]["text"] = "THE HARBOUR WAS FULL OF FISHING BOATS ALL THROUGH JULY"
     report = corpus.audit(words=True)
     wrong, doubtful = report.findings
@@ -28,7 +28,8 @@ def test_clips_are_ranked_by_doubt_and_a_finding_names_the_word_and_the_time(cor
         ("signal.words", "error", corpus.path(2)),
         ("signal.words", "warning", corpus.path(0)),
     ]
-    assert re.search(r"PROCLAIMED.* \d\.\d+", doubtful.message) and doubtful.span_s
+    assert re.search(r"CALLED.* \d\.\d+", doubtful.message)
+    assert doubtful.span_s
     assert [row["path"] for row in report.as_json()["words"]] == list(map(corpus.path, (2, 0, 1)))
     assert float(corpus.table(words=True)[corpus.path(2)]["words_doubt"]) == wrong.badness
 
@@ -42,7 +43,7 @@ def test_a_sample_says_that_it_was_one(corpus):
 
 def test_without_the_model_the_check_is_skipped_with_the_remedy(corpus, tmp_path, monkeypatch):
     monkeypatch.setenv("EARMARK_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setenv("EARMARK_MODEL_DIR", str(tmp_path))
+    monkeypatch.setenv("EARMARK_MODEL_DIR", str(tmp_path / "absent"))
     report = corpus.audit(words=True)
     assert (report.ok, report.complete) == (True, False)
     assert "EARMARK_MODEL_DIR" in report["signal.words"].skip_reason
@@ -52,4 +53,5 @@ def test_without_the_model_the_check_is_skipped_with_the_remedy(corpus, tmp_path
 
 def test_without_transcripts_nothing_is_heard(corpus):
     report = corpus.audit(words=True, columns={"text": ""})
-    assert "--column text=NAME" in report["signal.words"].skip_reason and not report.complete
+    assert "--column text=NAME" in report["signal.words"].skip_reason
+    assert not report.complete

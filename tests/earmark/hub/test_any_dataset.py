@@ -37,7 +37,9 @@ def test_a_leak_stops_it_until_a_contract_accepts_that(hub, dataset, tmp_path):
     with pytest.raises(GateError, match=r"(?s)nothing was sent.*split\.content.*2\.wav"):
         earmark.publish(dataset, REPO)
     assert not hub.datasets
-    (contract := tmp_path / "c.yaml").write_text("accept: [{code: split.content, reason: a jingle}]")
+    (contract := tmp_path / "c.yaml").write_text(
+        "accept: [{code: split.content, reason: a jingle}]"
+    )
     assert earmark.publish(dataset, REPO, contract=contract).commit
 
 
