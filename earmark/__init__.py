@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from earmark.api.auditing import audit, init, report
+from earmark.api.auditing import audit, init
 from earmark.api.building import build, export, extend_kw_asr, reproduce
 from earmark.api.comparing import compare
 from earmark.api.publishing import publish
+from earmark.api.reporting import report
 from earmark.api.scoring import evaluate, score
 from earmark.api.verifying import diff, seal, verify
 from earmark_schemas.errors import EarmarkError, InputError

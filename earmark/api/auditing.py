@@ -1,4 +1,4 @@
-"""Audits and their pages."""
+"""Audits, and contracts for them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -58,9 +58,9 @@ def audit(
     options = Options(
         columns=columns or {},
         layout=layout,
-        table=_listed(table),
+        table=listed(table),
         checksums=Path(checksums) if checksums else None,
-        against=[Path(other) for other in _listed(against)],
+        against=[Path(other) for other in listed(against)],
         files=Path(files) if files else None,
         words=bool(words or words_sample or words_model),
         words_sample=words_sample,
@@ -86,23 +86,7 @@ def init(
     if earmark_trace(Path(root)):
         message = "is a release, whose audit checks its counts; copy others from its summary.json"
         raise InputError(message, root)
-    return infer_contract(Path(root), columns or {}, layout, _listed(table))
-
-
-def report(
-    release: str | Path,
-    output: str | Path,
-    *,
-    stored_audit: bool = False,
-    sources: str | Path | None = None,
-) -> Report:
-    """Audit a release, write one HTML page on it, and return the audit that the page shows.
-
-    `stored_audit` shows the release's own audit, once its files verify, in place of a new one.
-    """
-    from earmark.page.writing import write_page
-
-    return write_page(Path(release), Path(output), audit_inputs(sources), stored_audit)
+    return infer_contract(Path(root), columns or {}, layout, listed(table))
 
 
 def audit_inputs(sources: str | Path | None) -> dict[str, Path]:
@@ -114,5 +98,6 @@ def audit_inputs(sources: str | Path | None) -> dict[str, Path]:
     return {SOURCES: Path(sources).resolve()} if sources else {}
 
 
-def _listed(paths: Paths) -> list[str]:
+def listed(paths: Paths) -> list[str]:
+    """Return one path, or several, as a list."""
     return [str(paths)] if isinstance(paths, str | Path) else list(map(str, paths))

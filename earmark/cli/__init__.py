@@ -2,21 +2,32 @@
 
 import sys
 
-from earmark.cli import auditing, building, comparing, publishing, scoring, verifying
+from earmark.cli import auditing, building, comparing, publishing, reporting, scoring, verifying
 from earmark.cli.common import app
 from earmark_manifests.collector import collect_seldom
 from earmark_schemas.errors import EarmarkError, as_message
 
-__all__ = ["app", "auditing", "building", "comparing", "main", "publishing", "scoring", "verifying"]
+__all__ = [
+    "app",
+    "auditing",
+    "building",
+    "comparing",
+    "main",
+    "publishing",
+    "reporting",
+    "scoring",
+    "verifying",
+]
 
 
 def main(argv: list[str] | None = None) -> None:
     collect_seldom()
     arguments = sys.argv[1:] if argv is None else argv
     passed_on: list[str] = []
-    if arguments[:1] in (["audit"], ["build"], ["score"]) and "--" in arguments:
+    if arguments[:1] in (["audit"], ["build"], ["report"], ["score"]) and "--" in arguments:
         cut = arguments.index("--")
-        if arguments[0] != "audit" or any(word.startswith("--shards") for word in arguments[:cut]):
+        sharded = any(word.startswith("--shards") for word in arguments[:cut])
+        if sharded or arguments[0] in ("build", "score"):
             arguments, passed_on = arguments[:cut], arguments[cut + 1 :]
     try:
         match arguments:

@@ -1,4 +1,4 @@
-"""Audits and their pages: the commands."""
+"""Audits, and contracts for them: the commands."""
 
 import os
 import re
@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from earmark.api import auditing
-from earmark.cli.common import AsJson, Contract, Release, Sources, app, conclude
+from earmark.cli.common import AsJson, Contract, Sources, app, conclude
 from earmark_schemas.errors import InputError
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The root folder of a dataset or release.")]
@@ -22,6 +22,25 @@ Columns = Annotated[
 ]
 Layout = Annotated[str | None, Option(metavar="NAME", help="The layout, if not the inferred one.")]
 Tables = Annotated[list[str] | None, Option(metavar="FILE", help="The table that has the rows.")]
+Strict = Annotated[bool, Option("--strict", help="Also fail on warnings and skipped checks.")]
+Checksums = Annotated[
+    Path | None, Option(metavar="FILE", help="A checksum list under an unusual name.")
+]
+Against = Annotated[
+    list[Path] | None, Option(metavar="OTHER", help="Find sound shared with another dataset.")
+]
+Words = Annotated[bool, Option("--words", help="Check that each clip says its transcript.")]
+WordsSample = Annotated[int | None, Option(metavar="N", help="Check the words of only N clips.")]
+WordsModel = Annotated[
+    str | None, Option(metavar="REPO|DIR", help="Another wav2vec 2.0 model to listen with.")
+]
+Files = Annotated[
+    Path | None, Option(metavar="FILE", help="Write a row for each file, as .csv or .parquet.")
+]
+Cores = Annotated[int | None, Option(metavar="N", help="All by default.")]
+Shards = Annotated[
+    int | None, Option(metavar="N", help="Decode in N Snakemake jobs; its flags follow --.")
+]
 _COLOURS = {
     "error": "red",
     "warning": "yellow",
@@ -36,35 +55,19 @@ def audit(
     context: typer.Context,
     folder: Folder,
     contract: Contract = None,
-    strict: Annotated[
-        bool, Option("--strict", help="Also fail on warnings and skipped checks.")
-    ] = False,
+    strict: Strict = False,
     columns: Columns = None,
     layout: Layout = None,
     table: Tables = None,
-    checksums: Annotated[
-        Path | None, Option(metavar="FILE", help="A checksum list under an unusual name.")
-    ] = None,
-    against: Annotated[
-        list[Path] | None, Option(metavar="OTHER", help="Find sound shared with another dataset.")
-    ] = None,
-    words: Annotated[
-        bool, Option("--words", help="Check that each clip says its transcript.")
-    ] = False,
-    words_sample: Annotated[
-        int | None, Option(metavar="N", help="Check the words of only N clips.")
-    ] = None,
-    words_model: Annotated[
-        str | None, Option(metavar="REPO|DIR", help="Another wav2vec 2.0 model to listen with.")
-    ] = None,
-    files: Annotated[
-        Path | None, Option(metavar="FILE", help="Write a row for each file, as .csv or .parquet.")
-    ] = None,
+    checksums: Checksums = None,
+    against: Against = None,
+    words: Words = False,
+    words_sample: WordsSample = None,
+    words_model: WordsModel = None,
+    files: Files = None,
     as_json: AsJson = False,
-    cores: Annotated[int | None, Option(metavar="N", help="All by default.")] = None,
-    shards: Annotated[
-        int | None, Option(metavar="N", help="Decode in N Snakemake jobs; its flags follow --.")
-    ] = None,
+    cores: Cores = None,
+    shards: Shards = None,
     sources: Sources = None,
 ) -> None:
     """Find broken files, bad signals, duplicates and leaks in any audio dataset.
@@ -131,18 +134,3 @@ def _coloured(start: re.Match[str]) -> str:
         if os.environ.get("NO_COLOR")
         else typer.style(start[0], _COLOURS[start[1]], bold=True)
     )
-
-
-@app.command()
-def report(
-    release: Release,
-    output: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")],
-    stored_audit: Annotated[
-        bool, Option("--stored-audit", help="Show the release's own audit, not a new one.")
-    ] = False,
-    sources: Sources = None,
-) -> None:
-    """Write one self-contained HTML page: checks, counts, distributions and a few items."""
-    shown = auditing.report(release, output, stored_audit=stored_audit, sources=sources)
-    print(f"{output}: written" + ("" if shown.ok else "; the release fails its audit"))
-    raise typer.Exit(0 if shown.ok else 1)
