@@ -1,5 +1,6 @@
 """Audit any audio dataset, and rebuild and score benchmarks."""
 
+import os
 from typing import TYPE_CHECKING
 
 from earmark.api.auditing import audit, init
@@ -10,6 +11,9 @@ from earmark.api.reporting import report
 from earmark.api.scoring import evaluate, score
 from earmark.api.verifying import diff, seal, verify
 from earmark_schemas.errors import EarmarkError, InputError
+
+# ONNX Runtime otherwise reports to its maker as soon as a voice or the listener is loaded.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from earmark_scoring.score import Score
