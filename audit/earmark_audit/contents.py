@@ -156,6 +156,13 @@ class Snapshot:
         """Return the same table for access by field name, with the place of each row."""
         return self._keep(table, lambda: self._load(table))[1]
 
+    def each(self, table: Table[Any]) -> Iterator[Record]:
+        """Yield the same records. Ours are not kept, and `stream` reports their faults."""
+        if self.is_foreign:
+            return iter(self.records(table).rows)
+        numbered = self._typed(table.path, table.model, Check("reported"))
+        return (Record(table.path, line, vars(row)) for line, row in numbered)
+
     def stream(
         self, path: str, model: type[M], code: str = "schema.row", bad: OnMalformed | None = None
     ) -> Iterator[M]:

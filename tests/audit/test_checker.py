@@ -109,3 +109,12 @@ def test_a_rule_that_lacked_a_row_does_not_pass(tmp_path, ours):
 def test_a_rule_cannot_need_a_field_that_rows_lack():
     with pytest.raises(ValueError, match="Tone has no field 'pitch'"):
         TONES.fields("pitch")
+
+
+def test_our_rows_stream_past_and_are_not_kept(tmp_path):
+    audited(tmp_path, ours=True, seconds="long")
+    snapshot = Snapshot(Report(tmp_path), {TONES.path: None}, built=Provenance.model_construct())
+    assert [(row.line, row.get("id")) for row in snapshot.each(TONES)] == [(2, "b")]
+    assert snapshot.unread == [TONES.path]
+    (tmp_path / TONES.path).write_text("")
+    assert list(snapshot.each(TONES)) == []

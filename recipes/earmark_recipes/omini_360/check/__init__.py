@@ -13,14 +13,14 @@ from earmark_recipes.omini_360.check import (
     policy,
     procedural,
     sources,
+    workspace,
 )
 from earmark_recipes.omini_360.check.contents import read_contents
-from earmark_recipes.omini_360.check.described_sources import read_sources
 
 
 def _count(snapshot: Snapshot) -> Mapping[str, int]:
     if snapshot.is_foreign:
-        return snapshot.once(read_sources)[1] | snapshot.once(described.read_workspace)[1]
+        return described.count(snapshot)
     contents = snapshot.once(read_contents)
     counts = Counter(f"episodes.{row.split}.{row.task}" for _, row in contents.episodes)
     for (_, split, kind), rows in contents.policy_counts.items():
@@ -42,6 +42,7 @@ CHECKER = Checker(
         auxiliary.check_mixtures,
         procedural.check_procedural,
         described.check_described,
+        workspace.check_workspace,
     ],
     _count,
     never_checked={"signal.energy": "the fields of onsets and durations"},

@@ -7,11 +7,7 @@ from functools import lru_cache
 from earmark_audit.checker import check
 from earmark_audit.contents import Snapshot
 from earmark_manifests.wav import Audio, read_audio
-from earmark_recipes.omini_360.check.contents import (
-    AUXILIARY,
-    Contents,
-    read_contents,
-)
+from earmark_recipes.omini_360.check.contents import AUXILIARY, Contents, read_contents
 from earmark_recipes.omini_360.check.listening import Heard, Samples
 from earmark_recipes.omini_360.check.sources import NEEDS_SOURCES, SourceFiles
 from earmark_recipes.omini_360.schema import Settings, layout
@@ -31,7 +27,9 @@ _SOUNDING_WITHIN_DB, _MIN_SOUNDING_SHARE = 35.0, 0.65
 _QUIETEST_DB, _LEVEL_TOLERANCE_DB = -60.0, 0.02
 
 
-@check("label.question", "leak.twin", "link.clip", needs=AUXILIARY.fields("events", "twin_id"))
+@check(
+    "label.question", "leak.twin", "link.clip", needs=AUXILIARY["train"].fields("events", "twin_id")
+)
 def check_questions(snapshot: Snapshot) -> None:
     """Each answer follows from its events, and its twin has the other answer."""
     contents, report = snapshot.once(read_contents), snapshot.report
@@ -110,7 +108,7 @@ def _check_clips(contents: Contents, report: Report) -> None:
 
 @check(
     *("schema.audio", "signal.window", "signal.direction", "signal.identity"),
-    needs=AUXILIARY.fields("events", "candidates"),
+    needs=AUXILIARY["train"].fields("events", "candidates"),
 )
 def check_mixtures(snapshot: Snapshot) -> None:
     """Each waveform holds the events that its rows describe, and nothing else."""

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from earmark_audit.contents import Snapshot
-from earmark_audit.tables import Table
+from earmark_audit.tables import FILLED, ID, INDEX, TEXT, Form, Table, as_numbers, one_of
 from earmark_recipes.omini_360.schema import layout
 from earmark_recipes.omini_360.schema.rows import (
     Asset,
@@ -20,10 +20,34 @@ from earmark_recipes.omini_360.schema.rows import (
 )
 
 R = TypeVar("R", Episode, PolicyRow, AuxRow)
-# For `needs`, the first split stands for all. described.py has what other people's rows must hold.
-EPISODES = Table(layout.EPISODES["train"], Episode)
-POLICY = Table(layout.POLICY_TABLES["train"], PolicyRow)
-AUXILIARY = Table(layout.AUX_TABLES["train"], AuxRow)
+SOUND_TASKS = ("sound_class", "duration", "order")
+IDENTITY = {"id": ID, "split": TEXT, "scene": ID, "clip_id": ID}
+
+
+def as_pose(value: object) -> list[float] | None:
+    """The description does not say whether yaw and pitch are keys or a pair."""
+    pair = [value.get("yaw"), value.get("pitch")] if isinstance(value, dict) else value
+    return as_numbers(pair, 2)
+
+
+def _list_of(low: int, high: int) -> Form:
+    return Form(f"{low} to {high} items", lambda v: isinstance(v, list) and low <= len(v) <= high)
+
+
+def _by_split(paths: Mapping[str, str], model: type[R], **forms: Form) -> dict[str, Table[Any]]:
+    return {split: Table(path, model, forms) for split, path in paths.items()}
+
+
+POSE = Form("a yaw and a pitch", as_pose)
+_ASKED = IDENTITY | {"task": one_of("HOS", *SOUND_TASKS), "instruction": TEXT}
+_STEP = _ASKED | {"observations": _list_of(1, 3), "history_actions": _list_of(0, 2)}
+EPISODES = _by_split(
+    layout.EPISODES, Episode, **_ASKED, initial_pose=POSE, panorama=TEXT, label=FILLED
+)
+POLICY = _by_split(
+    layout.POLICY_TABLES, PolicyRow, **_STEP, episode_id=ID, pose=POSE, answers=FILLED
+)
+AUXILIARY = _by_split(layout.AUX_TABLES, AuxRow, target_index=INDEX)
 ASSETS = Table(layout.ASSETS, Asset)
 
 
@@ -60,13 +84,9 @@ class Contents:
 
 def read_contents(snapshot: Snapshot) -> Contents:
     """Read every table. Rules share the result through `snapshot.once`."""
-    check = snapshot.report.declared("schema.row")
 
     def table(paths: Mapping[str, str], model: type[R]) -> Iterator[tuple[str, R]]:
-        for split, path in paths.items():
-            for row in snapshot.stream(path, model):
-                check.expect(row.split == split, path, f"{row.id}: says that it is in {row.split}")
-                yield path, row
+        return ((path, row) for path in paths.values() for row in snapshot.stream(path, model))
 
     return Contents(
         episodes=list(table(layout.EPISODES, Episode)),

@@ -2,31 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Mapping
 from itertools import pairwise
 
 from earmark_audit import checks
-from earmark_audit.checks import check_disjoint
 from earmark_audit.contents import Snapshot
 from earmark_audit.tables import FILLED, ID, INDEX, TEXT, Form, Record, Records, as_numbers, one_of
-from earmark_recipes.omini_360.check.sphere import apart_deg, box_angles, unrolled
+from earmark_recipes.omini_360.check.contents import IDENTITY, POSE, SOUND_TASKS, as_pose
+from earmark_recipes.omini_360.check.sphere import apart_deg, box_holds
+from earmark_recipes.omini_360.check.workspace import Apart, check_split
 from earmark_recipes.omini_360.schema import layout
-from earmark_schemas.findings import Check, Report
-
-SPLITS = ("train", "validation", "test")
-SOUND_TASKS = ("sound_class", "duration", "order")
-IDENTITY = {"id": ID, "split": TEXT, "scene": ID, "clip_id": ID}
-
-
-def as_pose(value: object) -> list[float] | None:
-    """The description does not say whether yaw and pitch are keys or a pair."""
-    return as_numbers(
-        [value.get("yaw"), value.get("pitch")] if isinstance(value, dict) else value, 2
-    )
-
-
-POSE = Form("a yaw and a pitch", as_pose)
-
+from earmark_recipes.omini_360.schema.rows import SPLITS
+from earmark_schemas.findings import Report
 
 _TRAJECTORY = IDENTITY | {"episode_id": ID, "step": INDEX, "instruction": TEXT, "pose": POSE}
 _TRAJECTORY |= {"panorama": TEXT, "answer": TEXT}
@@ -37,7 +24,6 @@ _FAMILIES = {
 _PUBLIC = {"id": ID, "instruction": TEXT, "initial_pose": POSE}
 _STATIC_LABEL = {"task_id": ID, "split": TEXT, "yaw": FILLED, "pitch": FILLED}
 _ANSWER_KEYS = ("target_index", "label", "answer", "answers", "bbox")
-_BOX_MARGIN_DEG = 1.0
 
 
 def read_split(snapshot: Snapshot, path: str, split: str, forms: Mapping[str, Form]) -> Records:
@@ -45,19 +31,8 @@ def read_split(snapshot: Snapshot, path: str, split: str, forms: Mapping[str, Fo
     table = snapshot.read(path)
     table.expect_forms(snapshot.report["schema.row"], forms)
     for row in table.rows:
-        if (stated := row.text("split")) in SPLITS:
-            message = f"its split is {stated}, but its file is of {split}"
-            row.expect(snapshot.report["split.label"], stated == split, message)
+        check_split(snapshot.report["split.label"], row, split)
     return table
-
-
-def check_apart(check: Check, rows: Iterable[tuple[Record, str]], *fields: str) -> None:
-    """Take rows with their splits, and expect no two splits to share these fields' values."""
-    members: list[tuple[Hashable, str, str]] = []
-    for row, split in rows:
-        if None not in (key := tuple(map(row.text, fields))):
-            members.append((key, split, f"{'/'.join(map(str, key))} ({row.path}, {row.place})"))
-    check_disjoint(check, "", " and ".join(fields), members)
 
 
 def _is_candidate(value: object) -> object:
@@ -94,8 +69,11 @@ def read_sources(snapshot: Snapshot) -> tuple[list[Record], dict[str, int]]:
         labels, tasks = _check_sound(snapshot)
         rows += labels.rows
         counts |= {f"episodes.test.{task}": tasks[task] for task in SOUND_TASKS}
-    placed = [(row, stated) for row in rows if (stated := row.text("split"))]
-    check_apart(snapshot.report["split.scene"], placed, "scene", "clip_id")
+    apart = Apart(snapshot.report["split.scene"], "scene", "clip_id")
+    for row in rows:
+        if stated := row.text("split"):
+            apart.add(row, stated)
+    apart.finish()
     return rows, counts
 
 
@@ -202,8 +180,8 @@ def _check_annotations(episodes: list[Record], snapshot: Snapshot) -> None:
 
 def _check_sound(snapshot: Snapshot) -> tuple[Records, Counter[str | None]]:
     report = snapshot.report
-    forms = dict.fromkeys(SPLITS, _PUBLIC | {"task": one_of(*SOUND_TASKS)})
-    public = _read_public(snapshot, layout.SOUND_PUBLIC, forms)
+    forms = _PUBLIC | {"task": one_of(*SOUND_TASKS)}
+    public = _read_public(snapshot, layout.SOUND_PUBLIC, dict.fromkeys(SPLITS, forms))
     labels = snapshot.read(layout.SOUND_LABELS)
     labels.expect_forms(report["schema.row"], _SOUND_LABEL)
     _check_labelled(public, labels, report)
@@ -211,21 +189,12 @@ def _check_sound(snapshot: Snapshot) -> tuple[Records, Counter[str | None]]:
         r.text("id"): s for s, table in zip(SPLITS, public, strict=True) for r in table.rows
     }
     for row in labels.rows:
-        split, listed = row.text("split"), listed_in.get(row.text("id"))
-        if split in SPLITS and listed:
-            message = f"its split is {split}, but it is listed in {listed}"
-            row.expect(report["split.label"], split == listed, message)
+        if listed := listed_in.get(row.text("id")):
+            check_split(report["split.label"], row, listed)
         candidates, target = row.get("candidates"), row.get("target_index")
         if _CANDIDATES.accepts(candidates) and INDEX.accepts(target):
             message = f"target_index is {target}, but there are {len(candidates)} candidates"
             row.expect(report["label.target"], target < len(candidates), message)
-            inside = all(_contains(each["bbox"], *each["center"]) for each in candidates)
+            inside = all(box_holds(each["bbox"], *each["center"]) for each in candidates)
             row.expect(report["label.box"], inside, "a candidate's center is outside its bbox")
     return labels, Counter(row.text("task") for row in public[-1].rows)
-
-
-def _contains(box: list[float], yaw_deg: float, pitch_deg: float) -> bool:
-    left, right, low, high = box_angles(box)
-    left, right = unrolled(left, right)
-    across = apart_deg((left + right) / 2, yaw_deg) <= (right - left) / 2 + _BOX_MARGIN_DEG
-    return across and low - _BOX_MARGIN_DEG <= pitch_deg <= high + _BOX_MARGIN_DEG

@@ -8,13 +8,10 @@ from posixpath import basename, dirname
 from earmark_audit.checker import check
 from earmark_audit.checks import check_disjoint
 from earmark_audit.contents import Snapshot
-from earmark_recipes.omini_360.check.contents import (
-    ASSETS,
-    Contents,
-    read_contents,
-)
+from earmark_recipes.omini_360.check.contents import ASSETS, Contents, read_contents
 from earmark_recipes.omini_360.check.links import named_assets
-from earmark_recipes.omini_360.schema import MIN_CLIPS, layout
+from earmark_recipes.omini_360.check.workspace import walk_workspace
+from earmark_recipes.omini_360.schema import layout
 from earmark_recipes.omini_360.schema.rows import AuxAudit
 from earmark_schemas.findings import Report
 
@@ -31,7 +28,9 @@ from earmark_schemas.findings import Report
 def check_integrity(snapshot: Snapshot) -> None:
     """The stored digests, counts and flag are true, and the splits are disjoint."""
     contents, report = snapshot.once(read_contents), snapshot.report
-    disjoint = _check_splits(snapshot, contents, report)
+    snapshot.once(walk_workspace)
+    disjoint = not report["split.identity"].faults
+    _check_content(snapshot, contents, report)
     for asset in contents.assets:
         if entry := snapshot.entries.get(asset.path):
             stated = (asset.bytes, asset.sha256, asset.blake3)
@@ -73,27 +72,19 @@ def _check_digests(
 def _check_auxiliary(snapshot: Snapshot, contents: Contents, split: str, report: Report) -> None:
     table = layout.AUX_TABLES[split]
     rows = [row for file, row in contents.auxiliary if file == table]
-    accepted, least = len({row.clip_id for row in rows}), MIN_CLIPS[split]
-    message = f"has {accepted} clips, and needs {least}"
-    report["count.clips"].expect(accepted >= least, table, message)
     path = layout.AUX_AUDIT.format(split=split)
     if stored := snapshot.model(path, AuxAudit):
         _check_digests(
             snapshot, path, stored.sha256, {table, *(r.audio_path for r in rows)}, report
         )
         rejected = sum(r.split == split and r.reason == "no_pair" for r in contents.rejections)
-        found = (len(rows), accepted, rejected)
+        found = (len(rows), len({row.clip_id for row in rows}), rejected)
         same = found == (stored.rows, stored.accepted_clips, stored.rejected_clips)
         message = "there are {} rows, {} accepted clips and {} rejected ones".format(*found)
         report["count.stored"].expect(same, path, message)
 
 
-def _check_splits(snapshot: Snapshot, contents: Contents, report: Report) -> bool:
-    """Return whether scenes and clips are disjoint."""
-    identity = report["split.identity"]
-    for field in ("scene", "clip_id"):
-        members = ((getattr(row, field), row.split, row.id) for _, row in contents.split_rows)
-        check_disjoint(identity, layout.POLICY_AUDIT, field, members)
+def _check_content(snapshot: Snapshot, contents: Contents, report: Report) -> None:
     digests = {asset.path: asset.blake3 for asset in contents.assets}
     digests |= {path: entry.blake3 for path, entry in snapshot.entries.items()}
     uses = chain(
@@ -102,4 +93,3 @@ def _check_splits(snapshot: Snapshot, contents: Contents, report: Report) -> boo
     )
     held = ((digests.get(path, path), split, path) for path, split in uses)
     check_disjoint(report["split.content"], layout.ASSETS, "content", held)
-    return not identity.faults

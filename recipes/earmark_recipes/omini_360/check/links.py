@@ -9,12 +9,7 @@ from earmark_audit.checks import check_same_rows, check_unique
 from earmark_audit.contents import Snapshot
 from earmark_manifests.readers import read_json_rows
 from earmark_manifests.tree import path_fault
-from earmark_recipes.omini_360.check.contents import (
-    ASSETS,
-    EPISODES,
-    Contents,
-    read_contents,
-)
+from earmark_recipes.omini_360.check.contents import ASSETS, EPISODES, Contents, read_contents
 from earmark_recipes.omini_360.check.sphere import succeeds
 from earmark_recipes.omini_360.schema import Options, Settings, layout
 from earmark_recipes.omini_360.schema.rows import (
@@ -38,16 +33,12 @@ _SUBMISSION = re.compile(r"submit\s*\(\s*(-?[0-9]{1,6})\s*,\s*(-?[0-9]{1,6})\s*\
     "link.path",
     "link.episode",
     "link.copy",
-    needs=(*EPISODES.fields("reference"), *ASSETS.fields("path")),
+    needs=(*EPISODES["train"].fields("reference"), *ASSETS.fields("path")),
 )
 def check_links(snapshot: Snapshot) -> None:
-    """Ids are unique, paths resolve, and rows agree with their episodes and their copies."""
+    """Paths resolve, and rows agree with their episodes and their copies."""
     contents, report = snapshot.once(read_contents), snapshot.report
-    ids = report["link.id"]
-    check_unique(ids, layout.EPISODES["test"], (row.id for _, row in contents.episodes))
-    check_unique(ids, layout.POLICY_TABLES["train"], (row.id for _, row in contents.policy))
-    check_unique(ids, layout.AUX_TABLES["train"], (row.id for _, row in contents.auxiliary))
-    check_unique(ids, layout.ASSETS, (asset.path for asset in contents.assets))
+    check_unique(report["link.id"], layout.ASSETS, (asset.path for asset in contents.assets))
     _check_paths(snapshot, contents, report)
     if settings := snapshot.settings(Settings):
         _check_episodes(contents, settings.options, report)
@@ -103,8 +94,7 @@ def _check_episodes(contents: Contents, options: Options, report: Report) -> Non
     for file, step in contents.policy:
         episode = contents.episode_by_id.get(step.episode_id)
         if episode is None:
-            check.expect(False, file, f"{step.id}: there is no episode {step.episode_id}")
-            continue
+            continue  # check_workspace has it
         audible = episode.audio_path is not None
         agrees = {name: getattr(step, name) == getattr(episode, name) for name in _INHERITED} | {
             "observations": all(view.panorama == episode.panorama for view in step.observations),
@@ -141,7 +131,7 @@ def _check_copies(snapshot: Snapshot, report: Report) -> None:
             check_same_rows(check, path, got, due, origin)
 
 
-@check("leak.public", needs=EPISODES.fields("label"))
+@check("leak.public", needs=EPISODES["train"].fields("label.yaw", "label.pitch"))
 def check_leaks(snapshot: Snapshot) -> None:
     """Nothing that a system is given holds an answer."""
     contents, report = snapshot.once(read_contents), snapshot.report

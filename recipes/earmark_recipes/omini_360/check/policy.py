@@ -6,11 +6,7 @@ from itertools import groupby
 from earmark_audit.checker import check
 from earmark_audit.contents import Snapshot
 from earmark_recipes.omini_360.check import sphere
-from earmark_recipes.omini_360.check.contents import (
-    POLICY,
-    Contents,
-    read_contents,
-)
+from earmark_recipes.omini_360.check.contents import POLICY, Contents, read_contents
 from earmark_recipes.omini_360.check.sphere import Angles, angles, moved, read_action
 from earmark_recipes.omini_360.schema.rows import Episode, Label, PolicyRow
 from earmark_schemas.findings import Report
@@ -23,7 +19,7 @@ _BEARING_STEP_DEG = 15
 
 @check(
     *("label.target", "label.replay", "label.outcome", "label.expert"),
-    needs=POLICY.fields("answers", "supervision_kind"),
+    needs=POLICY["train"].fields("answers", "supervision_kind"),
 )
 def check_trajectories(snapshot: Snapshot) -> None:
     """Labels follow from their boxes, and every trajectory can be replayed."""
@@ -49,15 +45,12 @@ def check_policy(contents: Contents, report: Report) -> None:
 
 
 def _follows_from_boxes(label: Label) -> bool:
-    for index, candidate in enumerate(label.candidates):
-        box, (yaw, pitch) = sphere.box_angles(candidate.bbox), candidate.center
-        left, right = sphere.unrolled(*box[:2])
-        across = any(left - 1 <= yaw + turn <= right + 1 for turn in (-360, 0, 360))
-        if not (across and box[2] - 1 <= pitch <= box[3] + 1):
-            return False
-        if index == label.target_index and not sphere.same_angles(box, (*label.yaw, *label.pitch)):
-            return False
-    return True
+    edges = (*label.yaw, *label.pitch)
+    return all(
+        sphere.box_holds(each.bbox, *each.center)
+        and (at != label.target_index or sphere.same_angles(sphere.box_angles(each.bbox), edges))
+        for at, each in enumerate(label.candidates)
+    )
 
 
 def _check_trajectory(

@@ -15,10 +15,7 @@ from earmark_audit.contents import Snapshot
 from earmark_manifests.wav import read_audio
 from earmark_recipes.omini_360.check import sphere
 from earmark_recipes.omini_360.check.auxiliary import MIN_LIKENESS, winner
-from earmark_recipes.omini_360.check.contents import (
-    EPISODES,
-    read_contents,
-)
+from earmark_recipes.omini_360.check.contents import EPISODES, read_contents
 from earmark_recipes.omini_360.check.listening import FRAME_S, Heard, stretches
 from earmark_recipes.omini_360.check.sources import SourceFiles
 from earmark_recipes.omini_360.schema import layout
@@ -53,7 +50,7 @@ def _sources_are_given(snapshot: Snapshot) -> str | None:
     "leak.start",
     "signal.episode",
     "signal.picture",
-    needs=EPISODES.fields("label"),
+    needs=EPISODES["train"].fields("label.candidates"),
     unless=_sources_are_given,
 )
 def check_procedural(snapshot: Snapshot) -> None:

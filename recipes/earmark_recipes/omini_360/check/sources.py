@@ -14,11 +14,7 @@ from earmark_manifests.hashing import digest_file
 from earmark_manifests.readers import read_json, read_json_rows
 from earmark_manifests.tree import path_fault
 from earmark_recipes.omini_360.check import sphere
-from earmark_recipes.omini_360.check.contents import (
-    ASSETS,
-    Contents,
-    read_contents,
-)
+from earmark_recipes.omini_360.check.contents import ASSETS, Contents, read_contents
 from earmark_recipes.omini_360.schema import layout
 from earmark_recipes.omini_360.schema.rows import (
     SPLITS,

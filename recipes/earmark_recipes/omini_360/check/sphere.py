@@ -105,6 +105,18 @@ def box_angles(box: Sequence[float]) -> tuple[float, float, float, float]:
     return left, right, (256 - y2) / 512 * 180, (256 - y1) / 512 * 180
 
 
+def box_holds(box: Sequence[float], yaw_deg: float, pitch_deg: float) -> bool:
+    """Whether a direction is within one degree of a box.
+
+    >>> box_holds((2000, 200, 48, 300), 180, 0), box_holds((2000, 200, 48, 300), 0, 0)
+    (True, False)
+    """
+    left, right, low, high = box_angles(box)
+    left, right = unrolled(left, right)
+    across = apart_deg((left + right) / 2, yaw_deg) <= (right - left) / 2 + 1
+    return across and low - 1 <= pitch_deg <= high + 1
+
+
 def same_angles(first: Sequence[float], second: Sequence[float]) -> bool:
     """Whether two lists of angles agree, whole turns aside."""
     return all(apart_deg(a, b) < 1e-6 for a, b in zip(first, second, strict=True))
