@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from earmark_audit.checker import Checker
 from earmark_audit.contents import Snapshot
 from earmark_recipes.dish_bench.check import described, identity, listening, questions
-from earmark_recipes.dish_bench.check.world import check_scenes, read_worlds
+from earmark_recipes.dish_bench.check.world import check_scene_ids, check_scenes, read_worlds
 from earmark_recipes.dish_bench.schema import layout
 
 
@@ -27,6 +27,7 @@ def _count(snapshot: Snapshot) -> Mapping[str, int]:
 CHECKER = Checker(
     [
         check_scenes,
+        check_scene_ids,
         questions.check_questions,
         questions.check_keywords,
         identity.check_base,
@@ -35,7 +36,6 @@ CHECKER = Checker(
         listening.check_recordings,
         described.check_links,
         described.check_audio,
-        identity.check_described_base,
     ],
     _count,
 )

@@ -82,13 +82,6 @@ class Questions:
         return {**counts, "questions": len(self.index.rows)}
 
 
-def _qualify_views(table: Records) -> None:
-    """Ids such as "R01+R02" may recur, and then tell views apart within a scene only."""
-    for row in table.rows:
-        scene, view = row.text("scene_id"), row.text("view_id")
-        row.values["view_id"] = f"{scene}/{view}" if scene and view else None
-
-
 def read_questions(snapshot: Snapshot) -> Questions:
     """Check the inputs, prompts, answers, pairs and index against each other."""
     report, extended = snapshot.report, tables.is_extended(snapshot)
@@ -103,7 +96,7 @@ def read_questions(snapshot: Snapshot) -> Questions:
     prompts.expect_forms(report["schema.row"], {"sample_id": ID})
     inputs.expect_forms(report["schema.row"], _INPUT_FORMS)
     gold.expect_forms(report["schema.row"], {"sample_id": ID})
-    _qualify_views(index + inputs + gold)
+    tables.qualify_views(index + inputs + gold)
     for table in (index, inputs, prompts, gold):
         checks.check_ids(report["link.id"], table, "sample_id")
     for table in (inputs, prompts, gold):
@@ -191,17 +184,13 @@ def _check_groups(inputs: Records, index: Records, pairs: Records, snapshot: Sna
     foreign_only=True,
 )
 def check_links(snapshot: Snapshot) -> None:
-    """Ids are unique, and every scene, view and recording that a row names exists."""
+    """Questions have unique ids, and every scene, view and recording that a row names exists."""
     check, inputs = snapshot.report["link.scene"], snapshot.once(read_questions).inputs
     scenes, recordings = snapshot.records(tables.SCENES), snapshot.records(tables.RECORDINGS)
-    views = snapshot.once(_read_views)
+    views = snapshot.records(tables.VIEWS)
     snapshot.document(layout.ASSET_ROOTS)
-    for table, key in ((scenes, "scene_id"), (views, "view_id"), (recordings, "recording_id")):
-        checks.check_ids(snapshot.report["link.id"], table, key)
     checks.check_references(check, inputs, "scene_id", scenes)
     checks.check_references(check, inputs, "view_id", views)
-    for table in (views, recordings):
-        checks.check_same_ids(check, table, scenes, "scene_id")
     known = recordings.keys("recording_id")
     for row in (inputs + views).rows:
         for key, value in walk(row.values):
@@ -225,17 +214,10 @@ def count(snapshot: Snapshot) -> dict[str, int]:
     """Count what the description lets us count."""
     return snapshot.once(read_questions).counts() | {
         "scenes": len(snapshot.records(tables.SCENES).rows),
-        "views": len(snapshot.once(_read_views).rows),
+        "views": len(snapshot.records(tables.VIEWS).rows),
         "recordings": len(snapshot.records(tables.RECORDINGS).rows),
         "assets": len(snapshot.under("public/scenes/")),
     }
-
-
-def _read_views(snapshot: Snapshot) -> Records:
-    views = snapshot.read(layout.public("views", "test"))
-    views.expect_forms(snapshot.report["schema.row"], {"view_id": ID, "scene_id": ID})
-    _qualify_views(views)
-    return views
 
 
 def _check_recordings(recordings: Records, snapshot: Snapshot) -> dict[str, int]:

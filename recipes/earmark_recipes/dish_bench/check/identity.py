@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from earmark_audit.checker import check
 from earmark_audit.checks import check_disjoint
-from earmark_audit.contents import BUILD, Snapshot
+from earmark_audit.contents import Snapshot
 from earmark_manifests.listings import UnknownFieldsError, read_listing
 from earmark_manifests.manifest import MANIFEST, REPORT, read_manifest, vouches_for
 from earmark_manifests.tables import read_model
@@ -17,14 +17,37 @@ from earmark_schemas.provenance import Provenance
 
 UPLOAD_PROOF = f"{layout.ARCHIVE}upload_proof.json"
 _INHERITED = ("public/test/", "public/audio/test/", layout.private("gold", "test"))
+_CHANGED = "is absent, or not the base release's file"
 _KINDS = ("room", "speaker", "utterance", "audio")
 
 
-@check("identity.base", needs=BUILD.fields("config"), unless=tables.lacks_extension)
+@check("identity.base", unless=tables.lacks_extension)
 def check_base(snapshot: Snapshot) -> None:
-    """The archived manifest lists the base, and the archived report vouches for that list."""
-    replaced = {*layout.REPLACED, *map(layout.index, tables.scenes_asked(snapshot))}
-    check_inherited(snapshot, {path: layout.ARCHIVE + path for path in replaced})
+    """The description promises that questions, metadata and audio stay byte-identical."""
+    check = snapshot.report["identity.base"]
+    if not snapshot.is_foreign:
+        replaced = {*layout.REPLACED, *map(layout.index, tables.scenes_asked(snapshot))}
+        check_inherited(snapshot, {path: layout.ARCHIVE + path for path in replaced})
+        _check_archive(snapshot)
+        return
+    archived = [path for path in snapshot.under(layout.ARCHIVE, ".jsonl") if "manifest" in path]
+    if len(archived) != 1:
+        check.skip(f"the source description does not name the manifest in {layout.ARCHIVE}")
+        return
+    with check.reading(archived[0]):
+        try:
+            rows = read_listing(snapshot.root / archived[0], MANIFEST).rows
+        except UnknownFieldsError:
+            rows = []
+        inherited = {row.path: row.sha256 for row in rows if row.path.startswith(_INHERITED)}
+        if not inherited:
+            check.skip(f"the source description does not name the fields of {archived[0]}")
+        for path, digest in inherited.items():
+            check.expect(snapshot.sha256(path) == digest, path, _CHANGED)
+
+
+def _check_archive(snapshot: Snapshot) -> None:
+    """The archived report vouches for the archived manifest, and the provenance is the base's."""
     check = snapshot.report["identity.base"]
     with check.reading(path := layout.ARCHIVE + REPORT):
         base = read_manifest(snapshot.file(layout.ARCHIVE + MANIFEST).parent)
@@ -45,32 +68,11 @@ def check_inherited(snapshot: Snapshot, moved: dict[str, str]) -> None:
         for path, entry in base.items():
             now = snapshot.entries.get(moved.get(path, path))
             same = now is not None and (now.blake3, now.sha256) == (entry.blake3, entry.sha256)
-            check.expect(same, moved.get(path, path), "is absent, or not the base release's file")
+            check.expect(same, moved.get(path, path), _CHANGED)
         known = {*base, *moved.values(), manifest, UPLOAD_PROOF}
         for path in snapshot.files:
             if path not in known and not path.startswith(layout.KW_ASR):
                 check.expect(False, path, "is neither the base release's nor the extension's")
-
-
-@check("identity.base", unless=tables.lacks_extension, foreign_only=True)
-def check_described_base(snapshot: Snapshot) -> None:
-    """The description promises that questions, metadata and audio stay byte-identical."""
-    check = snapshot.report["identity.base"]
-    archived = [path for path in snapshot.under(layout.ARCHIVE, ".jsonl") if "manifest" in path]
-    if len(archived) != 1:
-        check.skip(f"the source description does not name the manifest in {layout.ARCHIVE}")
-        return
-    with check.reading(archived[0]):
-        try:
-            rows = read_listing(snapshot.root / archived[0], MANIFEST).rows
-        except UnknownFieldsError:
-            rows = []
-        inherited = [row for row in rows if row.path.startswith(_INHERITED)]
-        if not inherited:
-            check.skip(f"the source description does not name the fields of {archived[0]}")
-        for row in inherited:
-            same = snapshot.sha256(row.path) == row.sha256
-            check.expect(same, row.path, "is absent, or not the base release's file")
 
 
 def _has_parent(snapshot: Snapshot) -> bool:

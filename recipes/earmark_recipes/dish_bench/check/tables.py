@@ -6,16 +6,29 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel
 
 from earmark_audit.contents import Snapshot
-from earmark_audit.tables import ID, Table
+from earmark_audit.tables import ID, Records, Table, walk
 from earmark_recipes.dish_bench.schema import Settings, layout, rows
 from earmark_schemas.findings import Report
 
 M = TypeVar("M", bound=BaseModel)
 _PRIVATE_KEYS = ("answer", "gold", "label", "case", "humans", "source_id", "utterance", "match")
+
+
+def qualify_views(table: Records) -> Records:
+    """Ids such as "R01+R02" may recur, and then tell views apart within a scene only."""
+    for row in table.rows:
+        scene, view = row.text("scene_id"), row.text("view_id")
+        row.values["view_id"] = f"{scene}/{view}" if scene and view else None
+    return table
+
+
 # For `needs`, the test split stands for all.
 SCENES = Table(layout.public("scenes", "test"), rows.Scene, {"scene_id": ID})
 RECORDINGS = Table(
     layout.public("recordings", "test"), rows.Recording, {"recording_id": ID, "scene_id": ID}
+)
+VIEWS = Table(
+    layout.public("views", "test"), rows.View, {"view_id": ID, "scene_id": ID}, qualify_views
 )
 SOURCES = Table(layout.private("sources", "test"), rows.Sources)
 POSITIONS = (*SCENES.fields("robots"), *SOURCES.fields("humans"))
@@ -39,15 +52,11 @@ def scenes_asked(snapshot: Snapshot) -> dict[layout.Split, int]:
     return {s: n for s, key in keys.items() if settings and (n := getattr(settings.options, key))}
 
 
-def stream(
-    snapshot: Snapshot,
-    path: str,
-    model: type[M],
-) -> Iterator[M]:
+def stream(snapshot: Snapshot, path: str, model: type[M]) -> Iterator[M]:
     """Yield the well-formed rows. A public one that has a telling key is also a leak."""
 
     def check_keys(line: int, value: Any) -> None:
-        telling = [key for key in _keys(value) if any(w in key.lower() for w in _PRIVATE_KEYS)]
+        telling = [key for key, _ in walk(value) if any(w in key.lower() for w in _PRIVATE_KEYS)]
         message = f"line {line}: a public row has the key {telling[:1]}"
         snapshot.report["leak.answer"].expect(not telling, path, message)
 
@@ -86,14 +95,3 @@ def _first_uses(rows: Iterable[M], key: str, path: str, report: Report) -> Itera
         if report["link.id"].expect(name not in used, path, f"the {key} {name} is used twice"):
             used.add(name)
             yield name, row
-
-
-def _keys(value: Any) -> Iterator[str]:
-    pending = [value]
-    while pending:
-        match pending.pop():
-            case dict(record):
-                yield from record
-                pending += record.values()
-            case list(items):
-                pending += items

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from earmark_audit.checker import check
+from earmark_audit.checks import check_ids, check_same_ids
 from earmark_audit.contents import Snapshot
+from earmark_audit.tables import Records, Table
 from earmark_manifests.readers import read_json
 from earmark_recipes.dish_bench.check import tables
 from earmark_recipes.dish_bench.check.rooms import Room, read_room
@@ -21,6 +23,11 @@ from earmark_schemas.findings import Report
 
 R = TypeVar("R", rows.Recording, rows.View)
 EPSILON = 1e-9
+_KEYS: dict[Table[Any], str] = {
+    tables.SCENES: "scene_id",
+    tables.VIEWS: "view_id",
+    tables.RECORDINGS: "recording_id",
+}
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,20 @@ def check_scenes(snapshot: Snapshot) -> None:
         _check_files(snapshot, worlds, splits, snapshot.report)
 
 
+@check("link.id", "link.scene", needs=[c for t, key in _KEYS.items() for c in t.fields(key)])
+def check_scene_ids(snapshot: Snapshot) -> None:
+    """Ids are unique, and scenes, views and recordings name the same scenes."""
+    for split in ["test"] if snapshot.is_foreign else tables.scenes_asked(snapshot):
+        found = []
+        for table, key in _KEYS.items():
+            path = table.path.replace("/test/", f"/{split}/")
+            own = table if path == table.path else Table(path, table.model)
+            found.append(Records(path, list(snapshot.each(own))))
+            check_ids(snapshot.report["link.id"], found[-1], key)
+        for others in found[1:]:
+            check_same_ids(snapshot.report["link.scene"], others, found[0], "scene_id")
+
+
 def read_worlds(snapshot: Snapshot) -> list[World]:
     """Return the scenes of all splits. Rules share them through `snapshot.once`."""
     settings, worlds = snapshot.settings(Settings), []
@@ -84,16 +105,16 @@ def _read_split(
 ) -> list[World]:
     report = snapshot.report
     path, hidden = layout.public("scenes", split), layout.private("sources", split)
-    scenes = by_id(stream(snapshot, path, rows.Scene), "scene_id", path, report)
+    scenes = {scene.scene_id: scene for scene in stream(snapshot, path, rows.Scene)}
     sources = by_id(stream(snapshot, hidden, rows.Sources), "scene_id", hidden, report)
-    recordings = _by_scene(snapshot, layout.public("recordings", split), rows.Recording, report)
-    views = _by_scene(snapshot, layout.public("views", split), rows.View, report)
+    recordings = _by_scene(snapshot, layout.public("recordings", split), rows.Recording)
+    views = _by_scene(snapshot, layout.public("views", split), rows.View)
     rooms = {r: read_room(snapshot, r) for r in sorted({s.room_id for s in scenes.values()})}
     message = f"has {len(scenes):,} scenes where the config asks for {wanted:,}"
     report["count.config"].expect(len(scenes) == wanted, path, message)
 
     check, worlds = report["link.scene"], []
-    for name in sorted({*scenes, *sources, *recordings, *views}):
+    for name in sorted({*scenes, *sources}):
         if not check.expect(
             name in scenes and name in sources, path, f"{name} lacks its row or its sources"
         ):
@@ -117,10 +138,9 @@ def _read_split(
     return worlds
 
 
-def _by_scene(snapshot: Snapshot, path: str, model: type[R], report: Report) -> dict[str, list[R]]:
+def _by_scene(snapshot: Snapshot, path: str, model: type[R]) -> dict[str, list[R]]:
     grouped = defaultdict(list)
-    key = "view_id" if model is rows.View else "recording_id"
-    for row in by_id(stream(snapshot, path, model), key, path, report).values():
+    for row in stream(snapshot, path, model):
         grouped[row.scene_id].append(row)
     return grouped
 
