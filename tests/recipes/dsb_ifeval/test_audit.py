@@ -177,6 +177,10 @@ DAMAGES = {
         "schema.row",
         lambda r: edit_jsonl(r / MANIFEST, lambda x: x[0].update(level="L9")),
     ),
+    "audio without a script": (
+        "link.script",
+        lambda root: shutil.copytree(root / find(root)["audio"]["dir"], root / "audio/other"),
+    ),
     "definition lost": ("link.case", lambda root: edit_jsonl(root / CASES, list.pop)),
     "level renamed": ("link.level", editing(lambda r: r.update(level="L1"), [MANIFEST], "L2")),
     "nobody wins": ("label.conflict", editing(lambda r: r.update(l4_expected=None), [MANIFEST])),

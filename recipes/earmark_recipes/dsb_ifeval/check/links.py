@@ -86,8 +86,8 @@ def check_levels(snapshot: Snapshot) -> None:
             rows[0].expect(snapshot.report["label.action"], same, f"its audio expects {listed}")
 
 
-@check("link.script", needs=_AUDIO, foreign_only=True)
-def check_described_files(snapshot: Snapshot) -> None:
+@check("link.script", needs=_AUDIO)
+def check_folders(snapshot: Snapshot) -> None:
     """The spec files are there, each meta.json is JSON, and a script names each audio folder."""
     for name in ("roles", "probes", "instructions"):
         snapshot.expect_file(f"spec/{name}.yaml")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel
 
 from earmark_audit.checker import check
 from earmark_audit.contents import BUILD, Snapshot
@@ -40,11 +41,11 @@ Samples = NDArray[np.float64]
 
 
 @check(
-    *("schema.audio", "link.shared_audio", "signal.length", "signal.silence", "signal.speech"),
+    *("schema.audio", "link.shared_audio", "signal.length", "signal.speech"),
     needs=(*tables.SCRIPTS.fields("segments"), *BUILD.fields("config")),
 )
 def listen(snapshot: Snapshot) -> None:
-    """Each turn has its timeline's length and silences, and speech under every word."""
+    """Each turn has a length within the spec's, and speech under every word."""
     if not (settings := snapshot.settings(Settings)):
         return
     report, scripts = snapshot.report, snapshot.rows(tables.SCRIPTS)
@@ -56,7 +57,6 @@ def listen(snapshot: Snapshot) -> None:
             if not (audio := snapshot.audio(path, 1, RATE_HZ)):
                 continue
             samples = audio.samples[:, 0]
-            _check_turn(snapshot, row, turn, path, samples)
             if settings.options.check_durations:
                 _check_duration(script, turn, path, len(samples) / RATE_HZ, report)
             for segment in script.segments:
@@ -74,12 +74,11 @@ def listen(snapshot: Snapshot) -> None:
     "signal.length",
     conventions=("label.window", "signal.silence"),
     needs=tables.MANIFEST.fields("audio.turn1_wav"),
-    foreign_only=True,
 )
-def listen_as_described(snapshot: Snapshot) -> None:
-    """Durations, windows and segments are in the authors' examples only, so a row may lack them."""
+def check_turns(snapshot: Snapshot) -> None:
+    """Each turn has its case's length, window and silences. Other people's rows may lack them."""
     report, users = snapshot.report, defaultdict(list)
-    for code in ("signal.length", "label.window", "signal.silence"):
+    for code in ("signal.length", "label.window", "signal.silence") if snapshot.is_foreign else ():
         report[code].skip_reason = "the source description does not name the fields of a timeline"
     for row in snapshot.records(tables.MANIFEST).rows:
         users[audio_folder(row)].append(row)
@@ -121,6 +120,7 @@ def _check_turn(snapshot: Snapshot, row: Record, turn: int, path: str, samples: 
 
 
 def _span(value: Any) -> tuple[float, float] | None:
+    value = vars(value) if isinstance(value, BaseModel) else value
     if not isinstance(value, dict):
         return None
     start_s, end_s = as_number(value.get("start_s")), as_number(value.get("end_s"))

@@ -35,7 +35,8 @@ CHECKER = Checker(
         tables.check_categories,
         tables.check_baseline,
         responses.check_responses,
-        responses.check_described_responses,
+        responses.check_rendering,
+        responses.check_readings,
     ],
     _count,
 )

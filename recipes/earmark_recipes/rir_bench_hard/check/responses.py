@@ -1,9 +1,8 @@
 """Measures every response of RIR-Bench-Hard again, and compares it with its row."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Mapping
 from pathlib import PurePosixPath
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +20,6 @@ from earmark_recipes.rir_bench_hard.check.tables import METADATA, geometry_of, s
 from earmark_recipes.rir_bench_hard.schema import Row
 from earmark_schemas.findings import Report
 
-R = TypeVar("R")
 DESCRIPTOR_TOLERANCE = 1e-3  # seconds or dB; rows keep four decimals
 MIN_FALL_DB = 45.0
 MIN_LENGTH_T60 = 1.2
@@ -40,62 +38,54 @@ _DESCRIPTORS = {"t60_measured": _SECONDS, "drr_db": NUMBER, "c50_db": _CLARITY, 
 
 
 @check(
-    *("schema.audio", "split.audio", "signal.descriptor", "signal.validity", "signal.peak"),
-    *("signal.length", "signal.geometry"),
-    needs=METADATA.fields("path", "n_samples", "invalid_reason", "absorption"),
+    "schema.audio",
+    conventions=("signal.descriptor", "split.audio"),
+    needs=METADATA.fields("id", "valid"),
 )
 def check_responses(snapshot: Snapshot) -> None:
-    """Measure by our own definitions, which must give each row's figures exactly."""
-    report = snapshot.report
-    rows = [(row, row.path, row.split) for row in snapshot.rows(METADATA)]
-    for row, _, audio in _sounds(snapshot, rows, lambda row: (1, row.sample_rate_hz)):
-        pcm = (audio.samples[:, 0] * FULL_SCALE).astype(np.int16)
-        decay = measure_decay(pcm, audio.rate_hz)
-        _check_descriptors(row, decay, report)
-        _check_length(row, len(pcm), decay, report)
-        if row.category != "measured":
-            _check_simulation(row, pcm, decay, report)
+    """Each response has its row's descriptors, and is in one split."""
+    snapshot.once(_measure)
 
 
 @check(
-    *("schema.audio", "link.path", "link.orphan", "label.drr"),
-    conventions=("signal.descriptor", "split.audio"),
-    needs=METADATA.fields("id", "valid"),
-    foreign_only=True,
+    *("signal.validity", "signal.peak", "signal.length", "signal.geometry"),
+    needs=METADATA.fields("path", "n_samples", "invalid_reason", "absorption"),
 )
-def check_described_responses(snapshot: Snapshot) -> None:
-    """Allow for every reading of the description, which defines only the DRR."""
-    rows, split = [], snapshot.once(split_field)
-    if not split:
+def check_rendering(snapshot: Snapshot) -> None:
+    """In the same pass, it has its row's validity, length and room."""
+    snapshot.once(_measure)
+
+
+@check("link.path", "link.orphan", "label.drr", foreign_only=True)
+def check_readings(snapshot: Snapshot) -> None:
+    """Where no field names the WAV and no estimator is known, some reading must fit."""
+    snapshot.once(_measure)
+
+
+def _measure(snapshot: Snapshot) -> None:
+    report, foreign, sounds = snapshot.report, snapshot.is_foreign, []
+    if not (split := snapshot.once(split_field)):
         snapshot.skip_undescribed("split.audio", "the field of the split")
-    for row, paths in _find_responses(snapshot):
-        if row.get("valid") == 1:
-            row.expect_forms(snapshot.report["schema.row"], _DESCRIPTORS)
-            row.expect(snapshot.report["link.path"], paths, f"there is no WAV for {row.text('id')}")
-            rows += [(row, path, str(row.text(split or ""))) for path in paths if len(paths) == 1]
-    for row, path, audio in _sounds(snapshot, rows, lambda _: (None, None)):
-        _check_estimates(row, path, audio, snapshot.report)
-
-
-def _sounds(
-    snapshot: Snapshot,
-    rows: Sequence[tuple[R, str, str]],
-    form: Callable[[R], tuple[int | None, int | None]],
-) -> Iterator[tuple[R, str, Audio]]:
-    """Take rows with their paths and splits. Yield their audio, and expect each in one split."""
-    sounds = []
-    for row, path, split in track(rows, "Measuring", len(rows)):
+    table = snapshot.records(METADATA)
+    if not table.whole:
+        return
+    rows = _find_responses(snapshot) if foreign else [(row, row.get("path")) for row in table.rows]
+    for row, path in track(rows, "Measuring", len(rows)):
+        form = (None, None) if foreign else (1, row.get("sample_rate_hz"))
         if path not in snapshot.files:
             snapshot.unread.append(path)  # link.path has it
-        elif audio := snapshot.audio(path, *form(row)):
-            yield row, path, audio
+        elif audio := snapshot.audio(path, *form):
+            if foreign:
+                _check_estimates(row, path, audio, report)
+            else:
+                _check_exactly(row, audio, report)
             # By samples, so that another header or added silence does not hide a copy.
             samples = np.trim_zeros(audio.samples.ravel()).astype(np.float32)
-            sounds.append((digest_bytes(samples.tobytes()), split, path))
-    check_disjoint(snapshot.report["split.audio"], METADATA.path, "audio", sounds)
+            sounds.append((digest_bytes(samples.tobytes()), str(row.text(split or "")), path))
+    check_disjoint(report["split.audio"], METADATA.path, "audio", sounds)
 
 
-def _find_responses(snapshot: Snapshot) -> list[tuple[Record, list[str]]]:
+def _find_responses(snapshot: Snapshot) -> list[tuple[Record, str]]:
     """A row's response is a WAV that it names, or else one that is called by its id."""
     waves, by_stem = dict.fromkeys(snapshot.under("", ".wav")), defaultdict(list)
     for path in waves:
@@ -112,25 +102,44 @@ def _find_responses(snapshot: Snapshot) -> list[tuple[Record, list[str]]]:
     tops = {path.rpartition("/")[0].partition("/")[0] for path in owned}
     near = [path for path in waves if path.rpartition("/")[0].partition("/")[0] in tops]
     check_orphans(snapshot, [p for p in near if p[:-4].rpartition("_")[2].isdigit()], owned)
-    return found
+    valid = [(row, paths) for row, paths in found if row.get("valid") == 1]
+    for row, paths in valid:
+        row.expect_forms(snapshot.report["schema.row"], _DESCRIPTORS)
+        row.expect(snapshot.report["link.path"], paths, f"there is no WAV for {row.text('id')}")
+    return [(row, paths[0]) for row, paths in valid if len(paths) == 1]
 
 
-def _check_descriptors(row: Row, decay: Decay, report: Report) -> None:
-    measured = {
-        "t60_measured": decay.t30_s,
-        "drr_db": decay.drr_db,
-        "c50_db": decay.c50_db,
-        "edt_s": decay.edt_s,
-    }
-    for column, value in measured.items():
-        stored = getattr(row, column)
-        both = stored is not None and value is not None
-        report["signal.descriptor"].expect(
-            abs(stored - value) <= DESCRIPTOR_TOLERANCE if both else stored is value,
-            row.path,
-            f"{column} is {stored} in its row, but the audio gives {value and round(value, 4)}",
+def _descriptors(decay: Decay) -> dict[str, float | None]:
+    return dict(
+        zip(_DESCRIPTORS, (decay.t30_s, decay.drr_db, decay.c50_db, decay.edt_s), strict=True)
+    )
+
+
+def _check_descriptors(
+    row: Record, path: str, decay: Decay, margins: Mapping[str, float], report: Report
+) -> None:
+    for column, margin in margins.items():
+        stored, value = as_number(row.get(column)), _descriptors(decay)[column]
+        same = stored is value if stored is None or value is None else abs(stored - value) <= margin
+        message = (
+            f"{column} is {stored} in its row, but the audio gives {value and round(value, 4)}"
         )
-    valid = None not in measured.values() and (decay.fall_db or 0.0) >= MIN_FALL_DB
+        report["signal.descriptor"].expect(same, path, message)
+
+
+def _check_exactly(record: Record, audio: Audio, report: Report) -> None:
+    """Our own definitions must give each row's figures exactly."""
+    row, pcm = (
+        Row.model_construct(**record.values),
+        (audio.samples[:, 0] * FULL_SCALE).astype(np.int16),
+    )
+    decay = measure_decay(pcm, audio.rate_hz)
+    margins = dict.fromkeys(_DESCRIPTORS, DESCRIPTOR_TOLERANCE)
+    _check_descriptors(record, row.path, decay, margins, report)
+    _check_length(row, len(pcm), decay, report)
+    if row.category != "measured":
+        _check_simulation(row, pcm, decay, report)
+    valid = None not in _descriptors(decay).values() and (decay.fall_db or 0.0) >= MIN_FALL_DB
     report["signal.validity"].expect(
         row.valid == valid and bool(row.invalid_reason) != valid,
         row.path,
@@ -186,15 +195,18 @@ def _check_estimates(row: Record, path: str, audio: Audio, report: Report) -> No
     decay = measure_decay(np.rint(scaled[best] * (FULL_SCALE - 1)).astype(np.int16), audio.rate_hz)
     # A decay curve that starts with the file, not at the peak, fits the delay into the EDT.
     delay_s = 12 * decay.peak / audio.rate_hz
-    for column, measured, margin in (
-        ("t60_measured", decay.t30_s, TIME_MARGIN * (decay.t30_s or 0)),
-        ("edt_s", decay.edt_s, TIME_MARGIN * (decay.edt_s or 0) + delay_s),
-        ("c50_db", decay.c50_db, CLARITY_MARGIN_DB),
-    ):
-        stored = as_number(row.get(column))
-        if stored is not None and measured is not None:
-            message = f"{column} is {stored:.3f}, but our estimator gives {measured:.3f} for {path}"
-            row.expect(report["signal.descriptor"], abs(stored - measured) <= margin, message)
+    margins = {
+        "t60_measured": TIME_MARGIN * (decay.t30_s or 0),
+        "edt_s": TIME_MARGIN * (decay.edt_s or 0) + delay_s,
+        "c50_db": CLARITY_MARGIN_DB,
+    }
+    # Their estimator may find a figure where ours finds none. schema.row has those that they lack.
+    known = {
+        column: margin
+        for column, margin in margins.items()
+        if None not in (_descriptors(decay)[column], as_number(row.get(column)))
+    }
+    _check_descriptors(row, path, decay, known, report)
 
 
 def _drr_range_db(energy: NDArray[np.float64], rate_hz: int) -> tuple[float, float]:
