@@ -17,10 +17,11 @@ from pyarrow import parquet
 
 import earmark
 from earmark.cli import app
+from tests.audit.layouts.writers import write_csv
 from tests.earmark.hub.server import LoopbackHub
 from tests.earmark.test_plugins import install_example
 from tests.recipes.dish_bench.cases import BASE
-from tests.support import MANUAL, RECIPES, ROOT, edit_jsonl, read_jsonl, recipe_folder
+from tests.support import MANUAL, RECIPES, ROOT, edit_jsonl, read_jsonl, recipe_folder, write_noise
 
 PRELUDE = """
 set -eu
@@ -55,6 +56,15 @@ def link(target, name):
     name.symlink_to(target)
 
 
+def furnish_corpus(folder):
+    """The transcripts are numbers, which --words passes over; it would reject words for noise."""
+    for number, split in enumerate(["train", "test"]):
+        write_noise(folder / "my-corpus" / split / "a.wav", number)
+        row = {"file_name": "a.wav", "text": "1 2 3 4 5 6 7", "speaker": split}
+        write_csv(folder / "my-corpus" / split / "metadata.csv", [row])
+    write_noise(folder / "other-corpus/a.wav", 2)
+
+
 def furnish(folder, built, recipe):
     release = built(recipe)
     for name in ("Snakefile", "profiles", "configs", "benchmarks"):
@@ -66,6 +76,7 @@ def furnish(folder, built, recipe):
     for name in ("my-folder", "LibriSpeech/test-clean"):
         (folder / name).mkdir(parents=True)
         (folder / name / "notes.txt").touch()
+    furnish_corpus(folder)
     (folder / "my.yaml").write_text("preset: smoke")
     (folder / "my_system.csv").write_text("id,t60_measured\nlong_t60_0000,2.0\n")
     if recipe == "dish-bench":
@@ -91,7 +102,7 @@ def furnish_for_other_snapshots(folder, built, page):
     (data.parent / "speakers.csv").write_text("speaker_id\na\nb\nc\n")
     clips = []
     for number, speaker in enumerate("aabbcc"):
-        (data / f"{number}.wav").write_bytes(bytes([number]))
+        write_noise(data / f"{number}.wav", number)
         audio, label = {"path": f"data/{number}.wav"}, ("dog", "cat")[number % 2]
         clips.append({"clip_id": number, "label": label, "speaker": speaker, "audio": audio})
     parquet.write_table(pyarrow.Table.from_pylist(clips[:4]), data / "train-0.parquet")
@@ -123,6 +134,16 @@ def test_the_python_example_runs(built, monkeypatch, capsys):
     monkeypatch.setattr("earmark.runner.run_workflow", lambda *_, **__: {SMALLEST: built(SMALLEST)})
     exec(examples(ROOT / "docs/config.md", "python")[0], {})
     assert capsys.readouterr().out == "True []\n"
+
+
+def test_the_examples_of_an_audit_in_python_and_yaml_run(tmp_path, monkeypatch, capsys):
+    furnish_corpus(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    exec(examples(ROOT / "docs/auditing.md", "python")[0], {})
+    assert capsys.readouterr().out == "True 2\n"
+    Path("contract.yaml").write_text(examples(ROOT / "docs/auditing.md", "yaml")[0])
+    report = earmark.audit("my-corpus", contract="contract.yaml")
+    assert {finding.code for finding in report.findings} == {"count.contract"}
 
 
 def test_the_manual_names_every_command_and_export():

@@ -38,7 +38,7 @@ TITLES = {
     "signal.channel": "dead or copied channels",
     "signal.duplicate": "the same sound twice",
     "signal.words": "audio that differs from its transcript",
-    "split.content": "the same sound on both sides of a split",
+    "split.content": "sound that leaks between splits or datasets",
     "split.key": "a speaker or key in two splits",
     "split.text": "a transcript in two splits",
     "leak.shortcut": "labels that can be told without listening",
