@@ -72,7 +72,8 @@ def find_layout(root: Path) -> Layout | None:
     inside: dict[str, list[str]] = {}
     for path in paths:
         folder, _, rest = path.partition("/")
-        inside.setdefault(folder, []).append(rest)
+        if rest:
+            inside.setdefault(folder, []).append(rest)
     for folder, own in inside.items():
         if layout := _first_fit(own):
             message = f"is not a snapshot's root; name {printable(folder)}/ in it ({layout.title})"

@@ -1,7 +1,10 @@
 """What Lhotse's own writers make is read as the originals are."""
 
+import re
+
 import pytest
 
+import earmark
 from earmark_audit.layouts import read_dataset
 from tests.audit.layouts.writers import said
 
@@ -19,6 +22,16 @@ def test_lhotse_manifests(copies, originals, corpus, form):
         info = infos[clip.source.path.split("/")[-1]]
         assert (clip.start_s, clip.end_s, clip.rate_hz) == (0, None, info.samplerate)
         assert clip.duration_s == pytest.approx(info.duration)
+
+
+@pytest.mark.parametrize("corpus", ["speech", "sounds"])
+@pytest.mark.parametrize("form", ["manifests", "cuts", "multi", "windows", "padded"])
+def test_the_audit_finds_only_the_known_pair(copies, corpus, form):
+    report = earmark.audit(copies / corpus / form)
+    assert (report.ok, report.complete) == (True, True), report.as_text()
+    pairs = [f"{f.code} {f.path} {f.related}" for f in report.findings if f.related]
+    assert len(pairs) == (corpus == "sounds")
+    assert all(re.match("signal.duplicate .*2-28314-A.*2-30322-A", pair) for pair in pairs)
 
 
 def test_a_kaldi_export(copies, originals):

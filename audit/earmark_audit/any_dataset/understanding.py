@@ -95,7 +95,7 @@ def heading(dataset: Dataset, duration_s: float | None, *, about: bool = False) 
     """Say how the folder was read, so that a wrong guess is seen before its findings."""
     files, clips = len(dataset.sources), len(dataset.clips)
     size = [counted(files, "file"), *([counted(clips, "clip")] if clips != files else [])]
-    if duration_s is not None:
+    if duration_s:
         size.append(f"about {length(duration_s)}" if about else length(duration_s))
     for role in ("speaker", "label"):
         if values := _values(dataset, role):

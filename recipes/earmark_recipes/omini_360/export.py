@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from earmark_audit.auditor import audit_release, read_provenance
-from earmark_audit.authorship import PROVENANCE
+from earmark_audit.authorship import PROVENANCE, earmark_trace, recognise
 from earmark_manifests.files import write_json
 from earmark_manifests.manifest import manifest_digest
 from earmark_manifests.tables import read_model, stream_rows
@@ -87,6 +87,8 @@ def _require_audited(release: Path, sources: Path | None) -> None:
         recipe = read_provenance(release).recipe
         if recipe != "omini-360":
             raise InputError(f"is a {recipe} release; only omini-360 has a workspace", release)
+    elif not earmark_trace(release):
+        recognise(release)  # any other dataset could pass an audit of its own
     report = audit_release(release, {SOURCES: sources} if sources else {}, None, False)
     if not report.ok:
         shown = report.excerpt(_LINES_SHOWN)
