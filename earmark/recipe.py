@@ -8,6 +8,8 @@ from earmark_audit.page.parts import Gap, Media, Picture, Sound
 from earmark_audit.page.parts import Item as PageItem
 from earmark_audit.page.verified import VerifiedRelease
 from earmark_audit.tables import Table
+from earmark_audit.words import TimedWord
+from earmark_audit.words.gate import Utterance, check_words
 from earmark_builders.spine.builder import (
     Builder,
     Deferred,
@@ -57,9 +59,12 @@ __all__ = [
     "Snapshot",
     "Sound",
     "Table",
+    "TimedWord",
     "UserPath",
+    "Utterance",
     "VerifiedRelease",
     "check",
+    "check_words",
     "derive_seed",
     "listed_files",
     "parse_number",

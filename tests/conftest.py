@@ -1,6 +1,7 @@
 import os
 import shutil
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 import earmark
+from earmark_audit.words import Listener
 from earmark_manifests.files import locked
 from earmark_manifests.hashing import digest_of
 from tests.building import build_in_process
@@ -36,8 +38,17 @@ def shared_folder(tmp_path_factory, worker_id):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def audit_cache(shared_folder):
-    """Keep measurements out of the user's cache, and share them among the tests."""
+def audit_cache(shared_folder, builds_folder):
+    """Keep measurements out of the user's cache, and share them among the tests.
+
+    The listener's graph and what it has heard are costly, so they last as long as the takes do.
+    """
+    for name in Listener(None).store_names:
+        kept, link = builds_folder / "speech-cache" / name, shared_folder / "cache/audit" / name
+        kept.mkdir(parents=True, exist_ok=True)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):  # another worker came first
+            link.symlink_to(kept.resolve())
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EARMARK_CACHE_DIR", str(shared_folder / "cache"))
         yield shared_folder / "cache"

@@ -9,6 +9,8 @@ from earmark_manifests.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")
+THREADS_VARIABLE = "EARMARK_JOB_THREADS"
+"""Tells a job the threads that Snakemake gave it."""
 _MAX_THREADS = 8
 _BATCHES_A_THREAD = 64
 
@@ -16,7 +18,8 @@ _BATCHES_A_THREAD = 64
 def usable_cores() -> int:
     """A cluster gives a job fewer cores than the node has."""
     affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
+    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    return min(cores, int(os.environ.get(THREADS_VARIABLE) or cores))
 
 
 def map_files(work: Callable[[T], R], items: Sequence[T], description: str) -> list[R]:

@@ -51,6 +51,13 @@ WAV2VEC2 = Source(
     "apache-2.0",
     "22aad52d435eb6dbaf354bdad9b0da84ce7d6156",
 )
+MODEL_DIR = "speech.model_dir"
+"""The role under which a build hands its folder of models to the audit."""
+NO_LISTENER = (
+    f"the model {WAV2VEC2.name} could not be had; connect to the Hub, or put "
+    f"{', '.join(WAV2VEC2.files)} in DIR/{WAV2VEC2.folder} and set EARMARK_MODEL_DIR=DIR "
+    f"(in a build, {MODEL_DIR}=DIR)"
+)
 
 
 def fetch(source: Source, model_dir: Path | None) -> Weights:

@@ -14,6 +14,8 @@ Severity = Literal["error", "warning", "note"]
 Status = Literal["passed", "failed", "skipped"]
 MAX_FINDINGS_A_CODE = 200
 MAX_REASONS = 3
+WORDS = "signal.words"
+"""The one check that needs a model. A build may go without it, and stores none of its notes."""
 
 
 @dataclass(frozen=True)

@@ -173,15 +173,17 @@ class Listener(AbstractContextManager["Listener"]):
             self._weights = weights.fetch(source, folder)
         return self._weights
 
-    def _name(self) -> str:
-        """Name the model by its content. The default's is known without its files."""
+    @property
+    def store_names(self) -> tuple[str, str]:
+        """Where the cache has the results and the graph. The default model need not be at hand."""
         digests = list(weights.WAV2VEC2.files.values())
         if self.model != DEFAULT_MODEL:
             digests = [record.sha256 for record in self._fetch().records]
-        return f"{_VERSION}-{blake3(json.dumps(digests).encode()).hexdigest(8)}"
+        name = f"{_VERSION}-{blake3(json.dumps(digests).encode()).hexdigest(8)}"
+        return f"words-{name}", f"words-graph-{name}"
 
     def _results(self) -> Store:
-        self._store = self._store or Store(self._cache, f"words-{self._name()}")
+        self._store = self._store or Store(self._cache, self.store_names[0])
         return self._store
 
     def _load(self) -> Any:
@@ -199,7 +201,7 @@ class Listener(AbstractContextManager["Listener"]):
 
     def _graph(self) -> bytes:
         """Return the cached graph, or build it. The lock only spares others the same work."""
-        name = f"words-graph-{self._name()}"
+        name = self.store_names[1]
         with ExitStack() as stack:
             if folder := Store(self._cache, name).folder:
                 with suppress(OSError):

@@ -18,7 +18,7 @@ PUBLISH = Needs(runtime=24 * 60)
 _USUAL = {
     "package": Needs(runtime=30),
     "extend": Needs(runtime=30),
-    "audit": Needs(runtime=60),
+    "audit": Needs(threads=2, mem_mb=4000, runtime=60),
 }
 _PIPER = Needs(mem_mb=2500, runtime=30)
 # Estimates from the size of the weights, which were never run.
@@ -36,4 +36,4 @@ def needs_of(workspace: Workspace, stage: str) -> Needs:
     if simulates and config.acoustics.engine == "pyroomacoustics":
         mem_mb = needs.mem_mb + config.acoustics.reference_budget_mb
         needs = replace(needs, mem_mb=mem_mb, runtime=12 * 60)
-    return replace(needs, threads=builder.threads.get(stage, 1))
+    return replace(needs, threads=builder.threads.get(stage, needs.threads))

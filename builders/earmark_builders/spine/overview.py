@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from earmark_builders.spine.stages.audit import doubts_file
 from earmark_builders.spine.stages.release import ReleaseReceipt
 from earmark_builders.spine.workspace import PlanRecord, Workspace
 from earmark_manifests.tables import read_model
@@ -19,7 +20,7 @@ def overview(workspaces: Iterable[Workspace]) -> str:
         # The last stage prunes every other assembly.
         for receipt in workspace.work.glob("assembly-*/**/release.json"):
             made = read_model(receipt, ReleaseReceipt)
-            skipped = f", {made.skipped} not checked" if made.skipped else ""
+            skipped = f", {made.skipped} not checked: incomplete" if made.skipped else ""
             figures = (
                 f"{made.checks} passed{skipped}",
                 f"{made.files:,}",
@@ -27,6 +28,9 @@ def overview(workspaces: Iterable[Workspace]) -> str:
             )
             rows.append((_shown(workspace.release), *figures, made.manifest_sha256[:12], report))
             headlines.append(f"{workspace.name}: {made.headline}")
+            headlines += [f"{workspace.name}: not checked: {gap}" for gap in made.gaps]
+            if (doubts := doubts_file(workspace.audit_report)).exists():
+                headlines.append(f"{workspace.name}: clips in doubt are listed in {_shown(doubts)}")
     return "\n".join([aligned(rows), "", *headlines])
 
 

@@ -28,6 +28,7 @@ def sole_builder(out: Path, recipes: Iterable[str]) -> Iterator[None]:
     """Keep other builds out of an output folder, and this one off a user's files in it."""
     for name in recipes:
         require_replaceable(out / "reports" / f"{name}.audit.json", b'"payload_blake3"')
+        require_replaceable(out / "reports" / f"{name}.doubts.txt", b"Clips in doubt")
         require_replaceable(out / "reports" / f"{name}.html", b": Earmark report</title>")
         if (out / "releases" / name).is_symlink():
             require_replaceable(out / "releases" / name)

@@ -21,6 +21,7 @@ from earmark_builders.spine.stages.plan import read_plan
 from earmark_builders.spine.stages.release import is_current
 from earmark_builders.spine.workspace import Workspace
 from earmark_manifests.tables import write_model
+from earmark_manifests.threads import THREADS_VARIABLE
 from earmark_schemas.config import Config
 from earmark_schemas.errors import EarmarkError, InputError, as_message
 from earmark_schemas.recipe import SOURCES
@@ -72,6 +73,8 @@ class Build:
         """Return a rule's shell command; `inputs` are the names of its inputs."""
         config = shlex.quote(self.work("config.json"))
         job = f"{_python()} -m earmark.job {stage} {{wildcards.recipe}}"
+        if stage == "audit":
+            job = f"{THREADS_VARIABLE}={{threads}} {job}"
         taken = [f"{{input.{name}:q}}" for name in inputs]
         return " ".join([job, "{log:q}", config, "{output:q}", *taken])
 

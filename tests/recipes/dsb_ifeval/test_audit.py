@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from benchmarks.faults import dsb_ifeval as faults
 from earmark_manifests.tables import write_parquet
 from earmark_recipes.dsb_ifeval.build.package import index_row
 from earmark_recipes.dsb_ifeval.check import CHECKER
@@ -154,6 +155,7 @@ DAMAGES = {
     "words that cover no sound": ("signal.speech", editing(forget_word_ends)),
     "exchanged turns": ("signal.length", exchange_turns),
     "exchanged turns of equal length": ("signal.speech", lambda root: exchange_turns(root, True)),
+    "other words": ("signal.words", faults.dictated_parts_swapped),
     "persona states its rule": ("leak.persona", state_the_rule),
     "L2 states its rule": ("leak.persona", editing_case("L2", system_instruction="Always wait.")),
     "other audio at one level": ("link.siblings", other_audio_at_one_level),

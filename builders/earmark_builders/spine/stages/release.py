@@ -14,6 +14,7 @@ from earmark_manifests.hashing import digest_file
 from earmark_manifests.manifest import MANIFEST, manifest_digest, read_manifest
 from earmark_manifests.tables import read_model, write_model
 from earmark_manifests.tree import fingerprint, list_files
+from earmark_manifests.weights import NO_LISTENER
 from earmark_schemas.base import Model
 from earmark_schemas.errors import InputError
 from earmark_schemas.findings import Report
@@ -28,6 +29,8 @@ class ReleaseReceipt(Model):
     checks: int
     skipped: int
     headline: str
+    gaps: tuple[str, ...] = ()
+    """Why each skipped check was skipped."""
 
 
 def run(
@@ -58,6 +61,11 @@ def run(
         bytes=sum(entry.bytes for entry in entries),
         checks=report.count("passed"),
         skipped=report.count("skipped"),
+        gaps=tuple(
+            f"{check.code}: {check.skip_reason}"
+            for check in report.checks.values()
+            if check.status == "skipped"
+        ),
         headline=receipt.with_name(HEADLINE).read_text(encoding="utf-8"),
     )
     _prune(workspace, receipt.parent, plan_receipt)
@@ -74,10 +82,15 @@ def invalidate_assembly(audit_receipt: Path) -> NoReturn:
 
 
 def is_current(receipt: Path, release: Path) -> bool:
-    """Whether the release is still the one that the receipt describes."""
+    """Whether the release is still the one that the receipt describes.
+
+    One that went without the listener's model is not, since the model may be there now.
+    """
     try:
         record = read_model(receipt, ReleaseReceipt)
     except InputError:
+        return False
+    if any(NO_LISTENER in gap for gap in record.gaps):
         return False
     return fingerprint(release) == record.fingerprint or matches_manifest(
         release, record.manifest_blake3

@@ -5,7 +5,7 @@ from collections import Counter
 from earmark_audit.checker import Checker
 from earmark_audit.checks import unique_ids
 from earmark_audit.contents import Snapshot
-from earmark_recipes.dsb_ifeval.check import cases, links, listening, scripts
+from earmark_recipes.dsb_ifeval.check import cases, links, listening, scripts, words
 from earmark_recipes.dsb_ifeval.check.tables import (
     ACTIONS,
     COMPARED_LEVELS,
@@ -43,6 +43,8 @@ CHECKER = Checker(
         cases.check_completeness,
         scripts.check_scripts,
         listening.listen,
+        words.hear_words,
+        words.hear_words_as_described,
         listening.check_turns,
     ],
     _count,
