@@ -1,0 +1,157 @@
+"""Faults in one row of RIR-Bench-Hard. Changed audio is measured anew, as its builder would."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import soundfile
+
+from benchmarks.faults import Fault
+from earmark_builders.acoustics.engines import simulate
+from earmark_builders.acoustics.room import Shoebox
+from earmark_manifests.tables import read_rows
+from earmark_manifests.wav import normalise, quantise, write_wav
+from earmark_recipes.rir_bench_hard.build import render
+from earmark_recipes.rir_bench_hard.build.items import Geometry, Result
+from earmark_recipes.rir_bench_hard.build.package import package
+from earmark_recipes.rir_bench_hard.schema import Row
+from earmark_recipes.rir_bench_hard.score.evaluate import describe, reverberation_time_s
+from earmark_schemas.acoustics import AcousticsOptions
+from tests.support import edit_json
+
+
+def plant(name, change, root):
+    """`change(row, samples)` returns new columns, among which `audio` holds new samples."""
+    rows = {row.id: row for row in read_rows(root / "metadata.parquet", Row)}
+    row = rows[name]
+    columns = change(row, soundfile.read(root / row.path)[0])
+    if "audio" in columns:
+        pcm = quantise(normalise(columns.pop("audio")))
+        write_wav(root / row.path, pcm, row.sample_rate_hz)
+        heard = {key: round(value, 4) for key, value in describe(pcm, row.sample_rate_hz).items()}
+        columns = heard | {"n_samples": len(pcm)} | columns
+        if row.category != "measured":
+            direct = request_of(row.model_copy(update=columns)).distance_m / 343
+            early = abs(np.abs(pcm).argmax() - direct * row.sample_rate_hz) <= 1
+            columns = {"peak_is_direct": bool(early)} | columns
+    rows[name] = row.model_copy(update=columns)
+    counts = package(None, [Result(id=r.id, row=r, redraws=0) for r in rows.values()], root).counts
+    edit_json(root / "summary.json", lambda summary: summary.update(counts=dict(counts)))
+
+
+def geometry_of(row, **changes):
+    size, source, receiver = (
+        tuple(getattr(row, f"{name}_{axis}_m") for axis in "xyz")
+        for name in ("room", "source", "receiver")
+    )
+    return Geometry(**{"size_m": size, "source_m": source, "receiver_m": receiver} | changes)
+
+
+def request_of(row, **changes):
+    request = geometry_of(row).request(row.absorption, row.t60_target, row.sample_rate_hz, 1)
+    return replace(request, **{"n_samples": row.n_samples} | changes)
+
+
+def rendered(row, **changes):
+    return simulate(request_of(row, **changes))[:, 0]
+
+
+def with_tail(row, samples, tail, start_s):
+    """Splice in a tail under the true one's envelope, so that T60 stays as it was."""
+    start, window = round(start_s * row.sample_rate_hz), np.hanning(row.sample_rate_hz // 25)
+    wanted, given = (np.convolve(x**2, window, "same") + 1e-20 for x in (samples, tail))
+    return {"audio": np.append(samples[:start], (tail * np.sqrt(wanted / given))[start:])}
+
+
+def noise_tail(row, samples, start_s):
+    return with_tail(row, samples, np.random.default_rng(0).normal(size=len(samples)), start_s)
+
+
+def other_rooms_tail(row, samples):
+    room = Shoebox.uniform(tuple(1.07 * side for side in geometry_of(row).size_m), row.absorption)
+    return with_tail(row, samples, rendered(row, room=room), 0.15)
+
+
+def other_seats_tail(row, samples):
+    seat = (row.room_x_m / 2.3, row.room_y_m / 2.6, 1.2)
+    return with_tail(row, samples, rendered(row, receiver_m=seat), 0.15)
+
+
+def t20(row, samples):
+    decay = np.cumsum(samples[np.abs(samples).argmax() :][::-1] ** 2)[::-1]
+    fitted = decay[(decay <= decay[0] * 10**-0.5) & (decay >= decay[0] * 10**-2.5)]
+    slope = np.polyfit(np.arange(len(fitted)) / row.sample_rate_hz, 10 * np.log10(fitted), 1)[0]
+    return {"t60_measured": round(-60 / slope, 4)}
+
+
+def c50_from_the_start(row, samples):
+    early, late = np.split(samples**2, [row.sample_rate_hz // 20])
+    return {"c50_db": round(10 * math.log10(early.sum() / late.sum()), 4)}
+
+
+def drr_of_a_wider_window(row, samples):
+    peak, half = np.abs(samples).argmax(), row.sample_rate_hz // 200
+    direct = (samples[max(peak - half, 0) : peak + half + 1] ** 2).sum()
+    return {"drr_db": round(10 * math.log10(direct / ((samples**2).sum() - direct)), 4)}
+
+
+def retargeted(row, audio):
+    """A builder that calibrates with its fault in place still meets its target."""
+    return {"audio": audio, "t60_target": round(reverberation_time_s(audio, row.sample_rate_hz), 3)}
+
+
+def hard_floor(row, samples):
+    walls = [(row.absorption,)] * 6
+    walls[4] = (row.absorption / 2,)
+    return retargeted(row, rendered(row, room=Shoebox(geometry_of(row).size_m, tuple(walls))))
+
+
+def moved_source(row, samples):
+    x, y, z = geometry_of(row).source_m
+    return retargeted(row, rendered(row, source_m=(x, y, z + 0.03)))
+
+
+def easy(row, samples, t60_s, **changes):
+    """A sound row of its category in every respect, but for its split."""
+    geometry = geometry_of(row, **changes)
+    plan = render.Simulation(
+        t60_s=t60_s, max_drr_db=None, rate_hz=row.sample_rate_hz, jitter_seed=1, geometries=()
+    )
+    absorption, pcm = render._calibrated(geometry, plan, AcousticsOptions())
+    columns = {"audio": pcm / 32768, "t60_target": t60_s, "absorption": absorption}
+    return columns | render._geometry_columns(geometry)
+
+
+def near_source(row, samples):
+    x, y, z = geometry_of(row).receiver_m
+    return easy(row, samples, row.t60_target, source_m=(x + math.copysign(1.5, 5 - x), y, z + 0.1))
+
+
+def scaled(column, factor):
+    return lambda row, samples: {column: round(getattr(row, column) * factor, 5)}
+
+
+def faults(origin, *entries):
+    return [Fault(title, origin, partial(plant, name, change)) for title, name, change in entries]
+
+
+FAULTS = faults(
+    "source",
+    ("T60 is fitted to -25 dB", "corridor_0000", t20),
+    ("C50 counts from the file's start", "long_t60_0001", c50_from_the_start),
+    ("the direct sound lasts 5 ms each way", "ordinary_0001", drr_of_a_wider_window),
+    ("EDT is not extrapolated", "low_drr_0000", scaled("edt_s", 1 / 6)),
+    ("absorption is 20 % too high", "low_drr_0002", scaled("absorption", 1.2)),
+    ("the tail is shaped noise", "long_t60_0000", partial(noise_tail, start_s=0.15)),
+    ("the tail is another room's", "near_boundary_0001", other_rooms_tail),
+    ("the floor absorbs half as much", "ordinary_0000", hard_floor),
+    ("the source is 3 cm higher", "ordinary_0002", moved_source),
+    ("test_hard has a short decay", "low_drr_0003", partial(easy, t60_s=1.7)),
+    ("test_hard has a near source", "long_t60_0003", near_source),
+    (
+        "a sound row is flagged as not physical",
+        "corridor_0001",
+        lambda row, samples: {"valid": False, "invalid_reason": "not finite: edt_s"},
+    ),
+)
