@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from earmark_audit.clips import Clip
+from earmark_audit.clips import Clip, Source
 from earmark_audit.duplicates import checks as duplicates
 from earmark_audit.duplicates.limits import DuplicateLimits
 from earmark_audit.signals import checks as signals
@@ -67,6 +67,7 @@ def check_audio(
     errors: Collection[str] = WRONG_FILE_OR_LABEL,
     numbers: bool = True,
     cores: int | None = None,
+    verified: Mapping[Source, tuple[str, int]] | None = None,
 ) -> Heard:
     """Decode the clips' audio once, and add to `report` each check that applies to them.
 
@@ -75,9 +76,10 @@ def check_audio(
     Clips of one split to which `repeats` gives the same key may hold the same sound.
     With `as_notes`, only the codes in `errors` can fail the audit, and it stays complete.
     Without `numbers`, no finding holds a measured value, so a stored report is the same anywhere.
+    `verified` has the BLAKE3 digests and sizes that a check of the bytes has just confirmed.
     """
     limits = limits or AudioLimits()
-    heard = Heard(measure(root, (clip.source for clip in clips), cores=cores))
+    heard = Heard(measure(root, (clip.source for clip in clips), cores=cores, verified=verified))
     verdict = signals.check(clips, heard.measured.rows, limits, keys)
     _find_copies(root, clips, repeats, against, limits, cores, heard, verdict)
     meant = {

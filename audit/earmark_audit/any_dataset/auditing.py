@@ -10,12 +10,12 @@ from earmark_audit.any_dataset.result import DatasetReport, require_table_place
 from earmark_audit.any_dataset.transcripts import check_words
 from earmark_audit.any_dataset.understanding import count_dataset, read_as_told
 from earmark_audit.audio_checks import WRONG_FILE_OR_LABEL, Other, check_audio
-from earmark_audit.clips import Clip
+from earmark_audit.clips import Clip, Source
 from earmark_audit.contents import open_folder
 from earmark_audit.contract_tables import check_tables
 from earmark_audit.contracts import Accepted, Contract, DatasetTerms, check_contract
 from earmark_audit.layouts import Dataset, read_dataset
-from earmark_audit.snapshot import check_bytes_if_listed
+from earmark_audit.snapshot import Comparison, check_bytes_if_listed
 from earmark_schemas.errors import InputError, first_few
 from earmark_schemas.findings import Finding, Severity
 
@@ -104,13 +104,14 @@ def _audit_layout(report: DatasetReport, contract: Contract | None, options: Opt
     )
     others = _begin(dataset, options)
     counts = count_dataset(dataset)
+    compared = None
     if contract and contract.tables:
         counts |= check_tables(contract, open_folder(report, options.checksums))
     else:
-        check_bytes_if_listed(report, options.checksums, dataset.tables)
+        compared = check_bytes_if_listed(report, options.checksums, dataset.tables)
     if contract:
         check_contract(contract, counts, report)
-    _listen(report, contract, others, options)
+    _listen(report, contract, others, options, verified=_digests(compared))
     _record_rows(report, dataset)
     # A check that needs only audio has not passed if none could be decoded.
     report.declare(["schema.audio", "schema.format", "signal.duplicate"])
@@ -133,6 +134,14 @@ def _audit_tables(report: DatasetReport, contract: Contract, options: Options) -
     counts = check_tables(contract, open_folder(report, options.checksums), listen)
     check_contract(contract, counts, report)
     report.notes.append("Checked against the contract alone, which derives no label.")
+
+
+def _digests(compared: Comparison | None) -> dict[Source, tuple[str, int]]:
+    """The cache is keyed by BLAKE3, so a file that a manifest vouches for is not hashed again."""
+    if compared is None:
+        return {}
+    rows = (compared.listed[path] for path in set(compared.readable) - set(compared.damaged))
+    return {Source(row.path): (row.blake3, row.bytes) for row in rows if row.blake3 and row.bytes}
 
 
 def _begin(dataset: Dataset, options: Options) -> list[Dataset]:
@@ -160,6 +169,7 @@ def _listen(
     others: Sequence[Dataset],
     options: Options,
     only_errors: Collection[str] | None = None,
+    verified: Mapping[Source, tuple[str, int]] | None = None,
 ) -> None:
     dataset = report.dataset
     if options.premeasure:
@@ -186,6 +196,7 @@ def _listen(
         as_notes=only_errors is not None,
         errors=only_errors or (),
         cores=options.cores,
+        verified=verified,
     )
 
 

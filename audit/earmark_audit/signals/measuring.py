@@ -3,7 +3,7 @@
 import json
 import multiprocessing
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import (
     FIRST_COMPLETED,
     BrokenExecutor,
@@ -53,6 +53,7 @@ _COLUMNS = [column.name for column in fields(Measurement)]
 
 _Result = tuple[Measurement, bytes]
 """A row and its fingerprint."""
+_Digests = Mapping[Source, tuple[str, int]]
 
 
 @dataclass
@@ -67,13 +68,20 @@ class Measured:
     notes: list[str] = field(default_factory=list)
 
 
-def measure(root: Path, sources: Iterable[Source], *, cores: int | None = None) -> Measured:
+def measure(
+    root: Path,
+    sources: Iterable[Source],
+    *,
+    cores: int | None = None,
+    verified: _Digests | None = None,
+) -> Measured:
     """Measure and fingerprint every recording. One that is broken gets a row with its fault.
 
     `cores` defaults to all that this process may use. With 1, no other process is started.
+    `verified` has the BLAKE3 digest and size of recordings that were just hashed.
     """
     measured = Measured()
-    for source, (row, peaks) in _pass(root, _groups(sources), cores, measured):
+    for source, (row, peaks) in _pass(root, _groups(sources), cores, measured, verified or {}):
         measured.rows[source] = row
         if not row.fault:
             measured.fingerprints[row.digest] = np.frombuffer(peaks, "<u4")
@@ -88,7 +96,7 @@ def measure_shard(
     if not 0 <= index < count:
         raise ValueError(f"there is no shard {index} among {count}; shards count from 0")
     measured = Measured()
-    for _ in _pass(root, _groups(sources)[index::count], cores, measured):
+    for _ in _pass(root, _groups(sources)[index::count], cores, measured, {}):
         pass
     return measured
 
@@ -129,13 +137,17 @@ def _batches(groups: Iterable[tuple[list[Source], int]], limit: int) -> Iterator
 
 
 def _pass(
-    root: Path, groups: Sequence[list[Source]], cores: int | None, tally: Measured
+    root: Path,
+    groups: Sequence[list[Source]],
+    cores: int | None,
+    tally: Measured,
+    verified: _Digests,
 ) -> Iterator[tuple[Source, _Result]]:
     cores = cores or loky.cpu_count()
     with (
         Store(cache_folder(root), f"signals-{version()}") as store,
         _Workers(root, cores) as workers,
-        closing(_hashed(root, groups, cores)) as hashed,
+        closing(_hashed(root, groups, cores, verified)) as hashed,
     ):
 
         def finished(backlog: int) -> Iterator[tuple[Source, _Result]]:
@@ -192,9 +204,14 @@ def _digest(file: BinaryIO) -> str:
     return digest.hexdigest()
 
 
-def _hash_batch(root: Path, batch: list[Source]) -> list[tuple[Source, str, int]]:
+def _hash_batch(
+    root: Path, batch: list[Source], verified: _Digests
+) -> list[tuple[Source, str, int]]:
     cells, hashed = Cells(), []
     for source in batch:
+        if source in verified:
+            hashed.append((source, *verified[source]))
+            continue
         try:
             with open_bytes(root, source, cells) as file:
                 hashed.append((source, _digest(file), file.tell()))
@@ -204,14 +221,14 @@ def _hash_batch(root: Path, batch: list[Source]) -> list[tuple[Source, str, int]
 
 
 def _hashed(
-    root: Path, groups: Sequence[list[Source]], cores: int
+    root: Path, groups: Sequence[list[Source]], cores: int, verified: _Digests
 ) -> Generator[list[tuple[Source, str, int]], None, None]:
     """Hash only a little ahead of the decoders, so that they find the bytes still in memory."""
     threads = min(cores, _MAX_HASHING_THREADS)
     pending: deque[Future[list[tuple[Source, str, int]]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for batch in _batches(((group, len(group)) for group in groups), _BATCH_FILES):
-            pending.append(pool.submit(_hash_batch, root, batch))
+            pending.append(pool.submit(_hash_batch, root, batch, verified))
             if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:

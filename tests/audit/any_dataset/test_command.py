@@ -138,6 +138,16 @@ def test_a_checksum_list_is_verified_if_there_is_one(sounds, name):
     assert codes(earmark.audit(sounds, **options)) == {"bytes.changed"}
 
 
+def test_a_sealed_file_is_hashed_once_and_a_changed_one_is_heard_anew(sounds, monkeypatch):
+    earmark.seal(sounds)
+    first = earmark.audit(sounds).as_json()
+    with monkeypatch.context() as patch:
+        patch.setattr("earmark_audit.signals.measuring._digest", pytest.fail)
+        assert earmark.audit(sounds).as_json() == first
+    shutil.copy(sounds / "train/cat/2.wav", sounds / "test/cat/3.wav")
+    assert codes(earmark.audit(sounds)) == {"bytes.changed", "split.content"}
+
+
 def test_a_list_of_unpacked_archives_is_no_fault_but_a_damaged_list_is(sounds):
     (sounds / "md5sum.txt").write_text(f"{'0' * 32}  sounds.tar.gz\n")
     assert earmark.audit(sounds, strict=True).ok
