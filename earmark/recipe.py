@@ -7,6 +7,7 @@ from earmark_audit.page import Showcase
 from earmark_audit.page.parts import Gap, Media, Picture, Sound
 from earmark_audit.page.parts import Item as PageItem
 from earmark_audit.page.verified import VerifiedRelease
+from earmark_audit.sounds import Sounds
 from earmark_audit.tables import Table
 from earmark_audit.words import TimedWord
 from earmark_audit.words.gate import Utterance, check_words
@@ -58,6 +59,7 @@ __all__ = [
     "Signature",
     "Snapshot",
     "Sound",
+    "Sounds",
     "Table",
     "TimedWord",
     "UserPath",

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from earmark_audit.contents import Snapshot
+from earmark_audit.sounds import Sounds
 from earmark_audit.tables import Column
 from earmark_schemas.errors import first_few
 
@@ -61,6 +62,8 @@ class Checker:
     """Count by the keys of summary.json. It is called after the rules."""
     never_checked: Mapping[str, str] = field(default_factory=dict)
     """Further codes to list as skipped on other people's snapshots, and what each would need."""
+    sounds: Sounds | Callable[[Snapshot], Sounds] = field(default_factory=Sounds)
+    """What is intended in its audio, which gets the checks that suit any audio after the rules."""
 
     def rules_for(self, *, foreign: bool) -> list[Rule]:
         """Return the rules that can run on other people's snapshots, or those for our releases."""
@@ -89,6 +92,7 @@ class Checker:
             snapshot.skip_undescribed(code, needed)
         for rule in due:
             _run(rule, snapshot)
+        (self.sounds(snapshot) if callable(self.sounds) else self.sounds).check(snapshot)
         return self.count(snapshot)
 
 

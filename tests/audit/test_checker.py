@@ -54,8 +54,8 @@ BOTH = pytest.mark.parametrize("ours", [True, False])
 
 def audited(root, ours, **first):
     rows = [{"id": n, "path": f"audio/{n}.wav", "seconds": 0.5, "peak": 0.0} for n in "ab"]
-    for row in rows:
-        write_wav(root / row["path"], np.zeros(4000, np.int16), 8000)
+    for row, hiss in zip(rows, np.random.default_rng(0).normal(0, 999, (2, 4000)), strict=True):
+        write_wav(root / row["path"], hiss.astype(np.int16), 8000)
     rows[0] |= first
     (root / "tones.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     built = Provenance.model_construct() if ours else None
@@ -70,7 +70,9 @@ def statuses(report, status):
 
 def test_every_rule_runs_on_our_release(tmp_path):
     report = audited(tmp_path, ours=True)
-    assert statuses(report, "passed") == {"schema.row"} | CHECKER.codes() - {"split.audio"}
+    signals = ("silent", "clipped", "bandwidth", "dropout", "offset", "duplicate")
+    shared = {"schema.row", "schema.format", *(f"signal.{code}" for code in signals)}
+    assert statuses(report, "passed") == shared | CHECKER.codes() - {"split.audio"}
     assert (report.complete, report.as_json()["not_applicable"]) == (
         True,
         {"split.audio": "there is one split"},

@@ -47,6 +47,8 @@ class Plan(Generic[TaskT]):
     """How many items came from each input, by role."""
     inputs: Sequence[InputRecord] = ()
     """Inputs that the recipe describes itself, such as one that is not a path."""
+    build: Mapping[str, int] = field(default_factory=dict)
+    """Counts of what happened while planning. They join `Package.build`."""
 
 
 @dataclass(frozen=True)

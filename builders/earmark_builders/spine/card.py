@@ -52,5 +52,5 @@ def render_card(
         is_rebuild=builder.is_rebuild,
         provenance=provenance,
         counts=package.counts,
-        **package.card,
+        **{"build": package.build, **package.card},
     )

@@ -39,6 +39,7 @@ class PlanRecord(Model):
     counts: dict[str, int]
     inputs: list[InputRecord]
     models: list[ModelRecord]
+    build: dict[str, int] = {}  # noqa: RUF012
 
 
 @dataclass(frozen=True)

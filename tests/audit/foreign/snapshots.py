@@ -42,9 +42,13 @@ def rir_bench_hard(root):
         rows[-1] |= _their_descriptors(samples, 8000)
     rows[-1] |= {"valid": False, "t60_measured": float("nan")}
     write_rows(root / "metadata.parquet", rows)
-    write_sound(root / "rirs/listen_to_me.wav", np.ones(9) / 2, 8000)
+    write_sound(root / "rirs/listen_to_me.wav", _hiss("example"), 8000)
     write(root / "eval/evaluate.py", THEIR_CODE)
     write(root / "eval/baseline_results.csv", "group,mae\nall,0.001\n")
+
+
+def _hiss(name, shape=400):
+    return np.random.default_rng(list(name.encode())).uniform(-0.2, 0.2, shape)
 
 
 def _dish_questions(root, part, tasks, index):
@@ -150,7 +154,7 @@ def _omini_split(root, split, episode_map, labels):
     """Paths are those of the authors' machine."""
     media = {"panorama": f"/home/lab/{SOUND}media/{split}.png"}
     write(root / f"{SOUND}media/{split}.png", split)
-    write_sound(root / f"{SOUND}media/{split}.wav", np.zeros((10_000, 2)), 1000)
+    write_sound(root / f"{SOUND}media/{split}.wav", _hiss(split, (10_000, 2)), 1000)
     heard = media | {"audio_path": f"/home/lab/{SOUND}media/{split}.wav"}
     place = {"scene": f"scene-{split}", "clip_id": "0001"}
     asked = {"instruction": "Find it.", "initial_pose": [0, 0]}
@@ -189,7 +193,8 @@ def _omini_split(root, split, episode_map, labels):
     write_rows(root / f"{POLICY}{split}.jsonl", [policy | {"id": n} for n in ("p1", "p2")])
     mixtures = []
     for number in range(100 if split == "train" else 16):
-        write(file := root / f"{AUX}wav/{split}{number}.wav", f"{split}{number}")
+        file = root / f"{AUX}wav/{split}{number}.wav"
+        write_sound(file, _hiss(file.name), 8000)
         mixtures.append({"wave": str(file), "digest": sha256(file), "target_index": number % 2})
     write_rows(root / f"{AUX}aux_{split}.jsonl", mixtures)
 

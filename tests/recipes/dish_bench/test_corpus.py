@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -27,9 +28,9 @@ HEADER = "audio,text,speaker\n"
 def corpus(tmp_path):
     write_wav(tmp_path / "wavs" / "a.wav", np.arange(80, dtype=np.int16), 8000)
 
-    def read(content, name="table.csv", encoding="utf-8"):
+    def read(content, name="table.csv", encoding="utf-8", **keys):
         (tmp_path / name).write_bytes(content.encode(encoding))
-        return read_corpus(PoolOptions(corpus=tmp_path, utterances=16))
+        return choose(read_corpus(PoolOptions(corpus=tmp_path, utterances=16, **keys)), 16, 0)
 
     return read
 
@@ -53,32 +54,92 @@ def corpus(tmp_path):
     ],
 )
 def test_a_table_as_people_save_it(corpus, saved):
-    (entry,) = corpus(*saved)
+    (entry,) = corpus(*saved).entries
     assert (entry.corpus_id, entry.text, entry.speaker) == ("wavs/a.wav", SAID, "007")
-    assert entry.load().rate_hz == 8000
+    assert entry.load()[1].rate_hz == 8000
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("audio,text\nwavs/a.wav,hello\n", ":1: no column for speaker"),
-        ("audio,text,text,speaker\nwavs/a.wav,a,b,c\n", ":1: two columns"),
-        (f"{HEADER}wavs/a.wav,{SAID},ann\n", ":2: has more cells"),
-        (f'{HEADER}wavs/a.wav,"open,ann\n', ":2: is not valid CSV"),
-        (f"{HEADER}\nwavs/a.wav,a café,ann\n", ":3: the scorer would drop 'é'"),
-        (f"{HEADER}wavs/a.wav,,ann\n", ":2: text is empty"),
-        (f"{HEADER}wavs/b.wav,hello,ann\n", ":2: no such audio file"),
-        (f"{HEADER}../a.wav,hello,ann\n", ":2: ../a.wav is outside"),
-        (f"{HEADER}wavs/a.wav,hello,ann\nwavs/a.wav,bye,bob\n", ":3: wavs/a.wav is also on line 2"),
-        (f"{HEADER}wavs/a.wav,hello,ann\nwavs/a.wav,bye,Ann\n", ":3: the speaker 'Ann' is also"),
-        (f"{HEADER}wavs/a.wav,hello,12\nwavs/a.wav,bye,12.0\n", ":3: the speaker '12.0' is also"),
-        (HEADER, ": has no rows"),
-        ("", ": has no rows"),
+        ("audio,text\nwavs/a.wav,hello\n", "gives no speaker .*corpus_columns.speaker"),
+        ("audio,text,text,speaker\nwavs/a.wav,a,b,c\n", "table.csv:1: two columns"),
+        (f"{HEADER}wavs/b.wav,hello,ann\n", "table.csv:2: 'wavs/b.wav' is not in the folder"),
+        (HEADER, "table.csv: has no rows"),
+        ("", "table.csv: has no rows"),
     ],
 )
-def test_a_bad_table_names_its_line(corpus, content, message):
-    with pytest.raises(InputError, match=f"table.csv{message}"):
+def test_a_table_that_gives_nothing_is_refused(corpus, content, message):
+    with pytest.raises(InputError, match=message):
         corpus(content)
+
+
+@pytest.mark.parametrize(
+    ("row", "reason", "message"),
+    [
+        (f"wavs/c.wav,{SAID},ann", "row", "has more cells"),
+        ('wavs/c.wav,"open,ann', "row", "is not valid CSV"),
+        ("wavs/c.wav,a café,ann", "text", "the scorer would drop 'é'"),
+        ("wavs/c.wav,,ann", "text", "the text has no word"),
+        ("wavs/c.wav,Dr. Lee,ann", "text", "'Dr.' is not written as it is said"),
+        ("wavs/c.wav,hello,", "row", "it has no speaker"),
+        ("wavs/b.wav,hello,ann", "row", "'wavs/b.wav' is not in the folder"),
+        ("../outside.wav,hello,ann", "row", "its audio is outside"),
+        ("wavs/a.wav,bye,bob", "copy", "wavs/a.wav is also at"),
+    ],
+)
+def test_a_bad_row_is_left_out_with_its_line(corpus, tmp_path, row, reason, message):
+    for path in ("wavs/c.wav", "../outside.wav"):
+        shutil.copy(tmp_path / "wavs/a.wav", tmp_path / path)
+    read = corpus(f"{HEADER}wavs/a.wav,hello,ann\n{row}\n")
+    assert [entry.text for entry in read.entries] == ["hello"]
+    (left_out,) = read.left_out
+    assert left_out.reason == reason
+    assert f"table.csv:3: {message}" in left_out.why
+
+
+@pytest.mark.parametrize("spellings", [("ann", "Ann"), ("12", "12.0")])
+def test_two_spellings_are_one_speaker(corpus, tmp_path, spellings):
+    shutil.copy(tmp_path / "wavs/a.wav", tmp_path / "wavs/c.wav")
+    read = corpus(HEADER + "wavs/a.wav,hello,{}\nwavs/c.wav,bye,{}\n".format(*spellings))
+    assert [entry.speaker for entry in read.entries] == [spellings[0]] * 2
+
+
+def test_columns_and_a_table_can_be_named(corpus, tmp_path):
+    (tmp_path / "old.csv").write_text("clip,words,who\nwavs/a.wav,bye,bob\n")
+    content, columns = "clip,words,who\nwavs/a.wav,hello,ann\n", {"text": "words", "speaker": "who"}
+    with pytest.raises(InputError, match="could both be the metadata"):
+        corpus(content, corpus_columns=columns)
+    (entry,) = corpus(content, corpus_columns=columns, corpus_table="table.csv").entries
+    assert (entry.text, entry.speaker) == ("hello", "ann")
+
+
+def test_a_table_at_the_top_outranks_those_below(corpus, tmp_path):
+    (tmp_path / "wavs" / "metadata.csv").write_text("file_name,label\na.wav,dog\n")
+    (entry,) = corpus(f"{HEADER}wavs/a.wav,hello,ann\n").entries
+    assert entry.text == "hello"
+
+
+def test_what_common_voice_has_not_validated_is_left_out(corpus, tmp_path):
+    shutil.copytree(tmp_path / "wavs", tmp_path / "clips")
+    shutil.copy(tmp_path / "clips/a.wav", tmp_path / "clips/b.wav")
+    header = "client_id\tpath\tsentence\n"
+    (tmp_path / "invalidated.tsv").write_text(f"{header}bob\tb.wav\tMisread\n")
+    read = corpus(f"{header}ann\ta.wav\tHello\n", "validated.tsv")
+    assert [entry.text for entry in read.entries] == ["Hello"]
+    assert [each.reason for each in read.left_out] == ["unvalidated"]
+
+
+def test_only_its_span_of_a_long_recording_is_loaded(tmp_path):
+    pcm = np.random.default_rng(0).integers(-999, 999, 130_000, np.int16)
+    write_wav(tmp_path / "talk.wav", pcm, 1000)
+    tables = {"wav.scp": "talk talk.wav", "segments": "u talk 2 5\nv talk 0 130"}
+    for name, text in (tables | {"text": "u hello\nv bye", "utt2spk": "u ann\nv ann"}).items():
+        (tmp_path / name).write_text(text)
+    short, long = read_corpus(PoolOptions(corpus=tmp_path, utterances=16)).entries
+    assert np.array_equal(short.load()[0][:, 0] * 32768, pcm[2000:5000])
+    with pytest.raises(InputError, match="longer than 120 s"):
+        long.load()
 
 
 @given(
@@ -118,13 +179,14 @@ def test_sealing_a_corpus_does_not_change_its_table(corpus, tmp_path, name):
     corpus(content, name)
     seal(tmp_path)
     assert len(list(tmp_path.glob("*.*"))) == 2
-    (entry,) = read_corpus(PoolOptions(corpus=tmp_path, utterances=16))
-    assert (entry.source.name, entry.text, entry.speaker) == (name, SAID, "ann")
+    (entry,) = read_corpus(PoolOptions(corpus=tmp_path, utterances=16)).entries
+    assert f"/{name}:" in entry.place
+    assert (entry.text, entry.speaker) == (SAID, "ann")
 
 
 def test_a_sealed_folder_of_audio_is_told_that_it_has_no_table(corpus, tmp_path):
     seal(tmp_path)
-    with pytest.raises(InputError, match="no CSV or JSONL table"):
+    with pytest.raises(InputError, match="add a table with the columns"):
         read_corpus(PoolOptions(corpus=tmp_path, utterances=16))
 
 
@@ -149,16 +211,18 @@ def test_a_dataset_is_read_without_decoding_it(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
     for source in ({"dataset": "someone/speech"}, {"corpus": folder}):
-        (entry,) = read_corpus(PoolOptions(utterances=16, **source))
-        assert (entry.text, entry.speaker, len(entry.load().samples)) == (SAID, "0", 80)
+        (entry,) = read_corpus(PoolOptions(utterances=16, **source)).entries
+        assert (entry.text, entry.speaker, len(entry.load()[0])) == (SAID, "0", 80)
+        assert entry.corpus_id == "test-0"
     with pytest.raises(InputError, match="dataset_split"):
         read_corpus(PoolOptions(utterances=16, corpus=folder, dataset_split="dev"))
 
 
 def test_a_small_share_of_librispeech_has_every_speaker(real_data):
-    entries = read_corpus(PoolOptions(corpus=real_data / "librispeech", utterances=16))
-    assert len(entries) == 60
-    assert len({entry.speaker for entry in choose(entries, 6, seed=1)}) == 6
+    corpus = read_corpus(PoolOptions(corpus=real_data / "librispeech", utterances=16))
+    names = {file.stem for file in (real_data / "librispeech").rglob("*.flac")}
+    assert {entry.corpus_id for entry in choose(corpus, 60, seed=1).entries} == names
+    assert len({entry.speaker for entry in choose(corpus, 6, seed=1).entries}) == 6
 
 
 @given(

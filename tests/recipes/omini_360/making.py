@@ -7,6 +7,7 @@ from unittest import mock
 import numpy as np
 import soundfile
 from PIL import Image
+from scipy.signal import resample_poly
 
 from earmark_recipes.omini_360.schema import MIN_CLIPS, layout
 from tests.building import build_in_process
@@ -48,9 +49,11 @@ def write_real_tree(root, data, clips):
         folder.mkdir(parents=True, exist_ok=True)
         panorama = folder / f"{split}.jpg"
         Image.fromarray(np.roll(pixels, 50 * turn, axis=1)).save(panorama)
-        heard = np.resize(sounds["thunderstorm"][0][turn::5], 10 * rate // 5)
+        # Played slower, each split has sounds of its own.
+        own = {name: resample_poly(s, 10 + turn, 10) for name, (s, _) in sounds.items()}
+        heard = np.resize(own["thunderstorm"][::5], 10 * rate // 5)
         soundfile.write(root / f"media/{split}.wav", np.c_[heard, heard / 2], rate // 5)
-        for name, (samples, _) in sounds.items():  # a gain gives each split bytes of its own
+        for name, samples in own.items():
             soundfile.write(root / f"media/{name}-{split}.wav", samples * (0.9 - turn / 10), rate)
         start = {"yaw": 90, "pitch": 0}
         static = {"id": f"hos-{split}", "instruction": "Find the café.", "initial_pose": start}

@@ -1,6 +1,7 @@
 """Gathers the shards into a staging folder, and adds tables, code, provenance and card."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from earmark_builders.spine.builder import Package
@@ -37,6 +38,7 @@ def run(workspace: Workspace, receipt: Path, plan_receipt: Path) -> None:
         row for shard in shards for row in stream_rows(shard.with_name(RESULTS), builder.result)
     )
     package = builder.package(workspace.settings, results, root)
+    package = replace(package, build={**package.build, **plan.build})
     _describe(workspace, plan, package, root)
     write_text(receipt.with_name(HEADLINE), package.headline)
 

@@ -31,7 +31,11 @@ def run(workspace: Workspace, receipt: Path) -> None:
         draft.replace(folder / task_file(tasks[-1]))
     inputs = _describe_inputs(workspace, plan)
     record = PlanRecord(
-        tasks=tasks, counts=dict(plan.counts), inputs=inputs, models=list(plan.models)
+        tasks=tasks,
+        counts=dict(plan.counts),
+        inputs=inputs,
+        models=list(plan.models),
+        build=dict(sorted(plan.build.items())),
     )
     write_model(folder / "plan.json", record)
 

@@ -1,15 +1,17 @@
 """The speech pool: short, levelled clips whose text is exactly what is heard."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark_audit.signals.meter import Measurement
 from earmark_builders.speech.takes import Word
 from earmark_manifests.hashing import digest_file
-from earmark_manifests.tables import read_rows
 from earmark_manifests.wav import quantise, write_wav
 from earmark_recipes.dish_bench.schema.layout import RATE_HZ
 from earmark_schemas.base import Model
@@ -25,6 +27,31 @@ MIN_ONSET_DB = -20.0
 SYNTHETIC = "synthetic:"
 """The start of the `corpus_id` of synthetic speech."""
 SHARD = "shard.jsonl"
+Reason = Literal[
+    "row",
+    "unvalidated",
+    "text",
+    "broken",
+    "silent",
+    "clipped",
+    "bandwidth",
+    "copy",
+    "words",
+    "length",
+]
+REASONS: Mapping[Reason, str] = {
+    "row": "with a faulty row or no audio file",
+    "unvalidated": "not validated by the corpus",
+    "text": "with a text that is not written as it is said and scored",
+    "broken": "empty or broken",
+    "silent": "silent",
+    "clipped": "clipped",
+    "bandwidth": "of far less bandwidth than the rest",
+    "copy": "repeating another",
+    "words": "not seeming to say their text",
+    "length": "with no stretch of a usable length",
+}
+TRAITS = {"narrow": "have far less bandwidth than 16 kHz allows", "clipped": "are clipped"}
 
 
 class Clip(Model):
@@ -37,28 +64,75 @@ class Clip(Model):
     opens: bool
     """Whether it starts loudly enough to open a scene, whose first moments the audit needs."""
 
+    @property
+    def recording(self) -> str:
+        """The utterance of the corpus that it was cut from."""
+        return self.corpus_id.rsplit("#", 1)[0]
+
+
+class LeftOut(Model):
+    """An utterance that gives no clip."""
+
+    reason: Reason
+    why: str
+    """Its place, and the fault."""
+    corpus_id: str | None = None
+
+
+class Heard(Model):
+    """The measurements of a recording that was decoded."""
+
+    corpus_id: str
+    place: str
+    row: Measurement
+
+    def left_out(self, reason: Reason, why: str) -> LeftOut:
+        return LeftOut(reason=reason, why=f"{self.place}: {why}", corpus_id=self.corpus_id)
+
 
 class Shard(Model):
     """What one job of the preparation made."""
 
     clips: list[Clip]
-    left_out: list[str]
-    """For each utterance that gave no clip, why."""
+    left_out: list[LeftOut]
+    heard: list[Heard]
     models: list[ModelRecord]
 
 
 @dataclass(frozen=True)
 class Pool:
     clips: Sequence[Clip]
-    left_out: Sequence[str] = ()
+    left_out: Sequence[LeftOut] = ()
     models: Sequence[ModelRecord] = ()
+    traits: Mapping[str, int] = field(default_factory=dict)
+    """How many recordings were kept with a fault of TRAITS, since most of the corpus has it."""
+    notes: Sequence[str] = ()
+
+    @property
+    def counts(self) -> Counter[str]:
+        """What the summary says of the corpus."""
+        counts = Counter(f"left_out.{each.reason}" for each in self.left_out)
+        counts.update({f"kept.{trait}": count for trait, count in self.traits.items()})
+        return counts
 
 
-def read_pool(folders: Sequence[Path]) -> Pool:
-    """Join the shards of the preparation, in an order that their number does not change."""
-    shards = [shard for folder in folders for shard in read_rows(folder / SHARD, Shard)]
-    clips = sorted((clip for shard in shards for clip in shard.clips), key=lambda c: c.corpus_id)
-    return Pool(clips, sorted(why for shard in shards for why in shard.left_out), shards[0].models)
+def describe_faults(counts: Mapping[str, int]) -> list[str]:
+    """Put `Pool.counts` in sentences.
+
+    >>> describe_faults({"left_out.silent": 2, "left_out.copy": 1})
+    ['Utterances left out: 2 silent, 1 repeating another.']
+    """
+    left_out = [
+        f"{count:,} {wording}"
+        for reason, wording in REASONS.items()
+        if (count := counts.get(f"left_out.{reason}"))
+    ]
+    sentences = [f"Utterances left out: {', '.join(left_out)}."] if left_out else []
+    return sentences + [
+        f"{count:,} recordings {wording}, and were kept because that is usual in the corpus."
+        for trait, wording in TRAITS.items()
+        if (count := counts.get(f"kept.{trait}"))
+    ]
 
 
 def pieces(words: Sequence[Word]) -> Iterator[Sequence[Word]]:

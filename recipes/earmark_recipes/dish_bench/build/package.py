@@ -9,7 +9,7 @@ from earmark_builders.spine.builder import Package
 from earmark_manifests.files import write_json, write_text
 from earmark_manifests.tables import jsonl_writer, write_jsonl, write_model
 from earmark_recipes.dish_bench.build import questions
-from earmark_recipes.dish_bench.build.clips import SYNTHETIC
+from earmark_recipes.dish_bench.build.clips import SYNTHETIC, describe_faults
 from earmark_recipes.dish_bench.build.items import Result, Room, Task
 from earmark_recipes.dish_bench.build.plan import describe_speech, scene_counts, speech_use
 from earmark_recipes.dish_bench.build.queries import base_queries
@@ -57,7 +57,7 @@ def headline(counts: Mapping[str, int], build: Mapping[str, int]) -> str:
 
 def card_values(build: Mapping[str, int]) -> dict[str, object]:
     """Return the values that the card's template needs."""
-    return {"build": build, "speech": describe_speech(build)}
+    return {"speech": describe_speech(build), "describe_faults": describe_faults}
 
 
 def _write_split(

@@ -1,15 +1,15 @@
 """Fixes every room, scene and query, and meets every quota, before anything is rendered."""
 
-import sys
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from earmark_audit.intake import describe, review_voices, tell
 from earmark_builders.spine.builder import Plan
 from earmark_manifests.hashing import digest_of
-from earmark_recipes.dish_bench.build.clips import Pool, read_pool
+from earmark_recipes.dish_bench.build.clips import Pool, describe_faults
 from earmark_recipes.dish_bench.build.draws import random_for, shuffled
 from earmark_recipes.dish_bench.build.items import Task
 from earmark_recipes.dish_bench.build.keywords import Script, keyword_queries
@@ -24,10 +24,11 @@ from earmark_recipes.dish_bench.build.scenes import (
     draw_scene,
     guard_fault,
 )
+from earmark_recipes.dish_bench.build.screening import read_pool
 from earmark_recipes.dish_bench.build.stored import Parent, read_parent
 from earmark_recipes.dish_bench.schema import Settings
 from earmark_recipes.dish_bench.schema.layout import Split, room_assets
-from earmark_schemas.errors import InputError, first_few
+from earmark_schemas.errors import InputError
 from earmark_schemas.provenance import InputRecord
 
 THREE_ROBOT_SHARE = 0.2
@@ -37,8 +38,10 @@ HUMAN_CYCLE = (2, 1, 3, 2, 1)  # shares of 40, 40 and 20 %
 def plan(settings: Settings, *prepared: Path) -> Plan[Task]:
     """Plan the scenes from the prepared shards of the speech pool."""
     pool = read_pool(prepared)
-    if pool.left_out:
-        _note(f"{len(pool.left_out):,} utterances were left out ({first_few(pool.left_out, 3)})")
+    examples = describe((f"left out ({each.reason})", each.why) for each in pool.left_out)
+    tell("dish-bench", [*describe_faults(pool.counts), *examples, *pool.notes])
+    if not (settings.options.speech.corpus or settings.options.speech.dataset):
+        review_voices(settings.speech, takes=False)
     return plan_from(settings, pool)
 
 
@@ -57,9 +60,9 @@ def plan_from(settings: Settings, pool: Pool) -> Plan[Task]:
         counts += question_counts(split, base_queries(own, options.guards, quotas, seed))
         # The extension draws these again; a shortfall should not wait for the audio.
         keyword_queries([Script.of(task.scene, task.sources) for task in own], quotas, seed)
-    _note(describe_speech(speech_use(tasks)))
+    tell("dish-bench", [describe_speech(speech_use(tasks))])
 
-    sources = len({_source_utterance(clip.corpus_id) for clip in pool.clips})
+    sources = len({clip.recording for clip in pool.clips})
     inputs = list(parent.inputs)
     if options.speech.dataset:
         inputs.append(
@@ -77,6 +80,7 @@ def plan_from(settings: Settings, pool: Pool) -> Plan[Task]:
         models=list(dict.fromkeys([*pool.models, *parent.models])),
         input_items={"dish-bench.speech.corpus": sources},
         inputs=inputs,
+        build=pool.counts,
     )
 
 
@@ -159,10 +163,6 @@ def _split_keys(task: Task) -> Iterator[Hashable]:
         yield "person", origin.person
         yield "utterance", _source_utterance(origin.corpus_id)
     yield from (("clip", sound.clip_blake3) for sound in task.sounds)
-
-
-def _note(message: str) -> None:
-    print(f"earmark: note: dish-bench: {message}", file=sys.stderr)
 
 
 def scene_counts(tasks: Sequence[Task]) -> Counter[str]:

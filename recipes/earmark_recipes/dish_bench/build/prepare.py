@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import numpy as np
+
 from earmark_builders.speech.levels import resample
 from earmark_builders.speech.studio import RecordingAligner, Studio
 from earmark_manifests.hashing import derive_seed
@@ -13,17 +15,18 @@ from earmark_recipes.dish_bench.build.clips import (
     MIN_WORDS,
     SHARD,
     SYNTHETIC,
+    Heard,
+    LeftOut,
+    Reason,
     Shard,
     cut,
     pieces,
     store,
 )
-from earmark_recipes.dish_bench.build.corpus import choose, read_corpus
+from earmark_recipes.dish_bench.build.corpus import TooLongError, choose, read_corpus
 from earmark_recipes.dish_bench.build.draws import random_for
 from earmark_recipes.dish_bench.schema.layout import RATE_HZ
 from earmark_schemas.errors import GateError, InputError
-
-MAX_RECORDING_S = 120
 
 TWIN_EVERY = 8
 # The grammar of the synthetic sentences. Some three hundred words can start one.
@@ -89,7 +92,7 @@ def _speak_sentences(settings: PoolSettings, share: slice, files: Path) -> Shard
     # A supplied take would be labelled with a voice that it is not in.
     options = settings.speech.model_copy(update={"takes_dir": None})
     studio = Studio(options, options.cache_dir)
-    made = Shard(clips=[], left_out=[], models=studio.models())
+    made = Shard(clips=[], left_out=[], heard=[], models=studio.models())
     for index in range(settings.options.speech.utterances)[share]:
         name, text = f"{SYNTHETIC}{index:05d}", sentence(settings.seed, index)
         speaker = studio.speakers[index % len(studio.speakers)]
@@ -97,10 +100,11 @@ def _speak_sentences(settings: PoolSettings, share: slice, files: Path) -> Shard
         try:
             take = studio.take(text, speaker.name, seed, rate_hz=RATE_HZ, label=name)
         except GateError as error:
-            made.left_out.append(str(error))
+            made.left_out.append(LeftOut(reason="words", why=str(error)))
             continue
         if take.duration_s > MAX_CLIP_S:
-            made.left_out.append(f"{name}: it lasts longer than {MAX_CLIP_S} s")
+            why = f"{name}: it lasts longer than {MAX_CLIP_S} s"
+            made.left_out.append(LeftOut(reason="length", why=why))
         else:
             made.clips.append(store(files, take.pcm, name, text, speaker.name, speaker.base_voice))
     return made
@@ -108,24 +112,31 @@ def _speak_sentences(settings: PoolSettings, share: slice, files: Path) -> Shard
 
 def _cut_recordings(settings: PoolSettings, share: slice, files: Path) -> Shard:
     source = settings.options.speech
-    entries = choose(read_corpus(source), source.utterances, settings.seed)
+    corpus = choose(read_corpus(source), source.utterances, settings.seed)
     aligner = RecordingAligner(settings.speech)
-    made = Shard(clips=[], left_out=[], models=aligner.models())
-    for entry in entries[share]:
-        audio, label = entry.load(), f"{entry.source}:{entry.line}"
-        if len(audio.samples) > MAX_RECORDING_S * audio.rate_hz:
-            raise InputError(f"{label}: its audio is longer than {MAX_RECORDING_S} s; split it")
-        samples = resample(audio.samples.mean(axis=1), audio.rate_hz, RATE_HZ)
+    made = Shard(clips=[], left_out=corpus.left_out[share], heard=[], models=aligner.models())
+    for entry in corpus.entries[share]:
         try:
-            words = aligner.align(samples, RATE_HZ, entry.text, label=label)
+            audio, row = entry.load()
+        except InputError as error:
+            reason: Reason = "length" if isinstance(error, TooLongError) else "broken"
+            made.left_out.append(
+                entry.left_out(reason, f"{error.path or 'its audio'} {error.reason}")
+            )
+            continue
+        made.heard.append(Heard(corpus_id=entry.corpus_id, place=entry.place, row=row))
+        if row.silent:  # The plan counts it.
+            continue
+        samples = resample(audio.astype(np.float64).mean(axis=1), row.rate_hz, RATE_HZ)
+        try:
+            words = aligner.align(samples, RATE_HZ, entry.text, label=entry.place)
         except InputError as error:  # a text that may not be what is said must not become gold
-            made.left_out.append(str(error))
+            made.left_out.append(LeftOut(reason="words", why=str(error), corpus_id=entry.corpus_id))
             continue
         usable = list(pieces(words))
         if not usable:
-            made.left_out.append(
-                f"{label}: no stretch between pauses has {MIN_WORDS} words within {MAX_CLIP_S} s"
-            )
+            why = f"no stretch between pauses has {MIN_WORDS} words within {MAX_CLIP_S} s"
+            made.left_out.append(entry.left_out("length", why))
         for piece in usable:
             name = f"{entry.corpus_id}#{piece[0].token_index}-{piece[-1].token_index + 1}"
             text = " ".join(word.text for word in piece)

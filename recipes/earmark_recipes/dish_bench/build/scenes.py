@@ -8,7 +8,7 @@ from random import Random
 
 from earmark_builders.acoustics.room import OCTAVE_BANDS_HZ
 from earmark_recipes.dish_bench.build import geometry
-from earmark_recipes.dish_bench.build.clips import Clip, Pool
+from earmark_recipes.dish_bench.build.clips import Clip, Pool, describe_faults
 from earmark_recipes.dish_bench.build.draws import random_for, shuffled
 from earmark_recipes.dish_bench.build.items import Room, Sound, Task
 from earmark_recipes.dish_bench.build.text import contains, words
@@ -16,7 +16,7 @@ from earmark_recipes.dish_bench.schema import layout, rows
 from earmark_recipes.dish_bench.schema.layout import Split
 from earmark_recipes.dish_bench.schema.options import Guards
 from earmark_recipes.dish_bench.schema.rows import Point
-from earmark_schemas.errors import InputError, first_few
+from earmark_schemas.errors import InputError
 
 MAX_HUMANS = 3
 
@@ -107,9 +107,7 @@ def assign_speakers(
         clips[split] += by_person[person]
         voices[split] |= {clip.speaker for clip in by_person[person]}
     if short := [split for split in scenes if len(voices[split]) < MAX_HUMANS]:
-        dropped = ""
-        if left_out := pool.left_out:
-            dropped = f". {len(left_out):,} utterances were left out ({first_few(left_out, 3)})"
+        dropped = "".join(f". {sentence[:-1]}" for sentence in describe_faults(pool.counts))
         raise InputError(
             f"each split needs {MAX_HUMANS} speakers of its own, but the pool's {len(people)} "
             f"people leave {len(voices[short[0]])} for {short[0]}. Use a dish-bench.speech.corpus "

@@ -1,9 +1,10 @@
 """The audit of DiSH-Bench and its KW-ASR extension."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from earmark_audit.checker import Checker
 from earmark_audit.contents import Snapshot
+from earmark_audit.sounds import EXACT_COPIES, Sounds, by_folder
 from earmark_recipes.dish_bench.check import described, identity, listening, questions
 from earmark_recipes.dish_bench.check.world import check_scene_ids, check_scenes, read_worlds
 from earmark_recipes.dish_bench.schema import layout
@@ -24,6 +25,14 @@ def _count(snapshot: Snapshot) -> Mapping[str, int]:
     return counts
 
 
+def _recordings(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
+    """The heads are left out: each is little more than one impulse."""
+    if snapshot.is_foreign:
+        return (use for use in by_folder(snapshot) if use[0].startswith(layout.ROOTS["audio"]))
+    worlds = snapshot.once(read_worlds)
+    return ((row.path, world.split) for world in worlds for row in world.recordings.values())
+
+
 CHECKER = Checker(
     [
         check_scenes,
@@ -38,4 +47,11 @@ CHECKER = Checker(
         described.check_audio,
     ],
     _count,
+    sounds=Sounds(
+        kinds={"private/*/heads/*": ()},
+        splits=_recordings,
+        repeats=True,  # Receivers hear one scene, and scenes share utterances.
+        split_code="split.audio",
+        limits=EXACT_COPIES,
+    ),
 )

@@ -18,7 +18,7 @@ from earmark_schemas.provenance import Provenance
 UPLOAD_PROOF = f"{layout.ARCHIVE}upload_proof.json"
 _INHERITED = ("public/test/", "public/audio/test/", layout.private("gold", "test"))
 _CHANGED = "is absent, or not the base release's file"
-_KINDS = ("room", "speaker", "utterance", "audio")
+_KINDS = ("room", "speaker", "utterance")
 
 
 @check("identity.base", unless=tables.lacks_extension)
@@ -116,17 +116,22 @@ def _has_one_split(snapshot: Snapshot) -> str | None:
     return None if several else "there is only the test split"
 
 
-@check(*(f"split.{kind}" for kind in _KINDS), needs=tables.POSITIONS, unless=_has_one_split)
+@check(
+    *(f"split.{kind}" for kind in _KINDS),
+    "split.audio",
+    needs=tables.POSITIONS,
+    unless=_has_one_split,
+)
 def check_splits(snapshot: Snapshot) -> None:
-    """Splits share no room, speaker, source utterance or audio."""
+    """Splits share no room, speaker or source utterance. `Checker.sounds` compares audio."""
     worlds, report = snapshot.once(read_worlds), snapshot.report
-    held = [(world, *pair) for world in worlds for pair in _split_keys(snapshot, world)]
+    held = [(world, *pair) for world in worlds for pair in _split_keys(world)]
     for kind in _KINDS:
         members = ((key, w.split, w.scene.scene_id) for w, its, key in held if its == kind)
         check_disjoint(report[f"split.{kind}"], "", kind, members)
 
 
-def _split_keys(snapshot: Snapshot, world: World) -> Iterator[tuple[str, Hashable]]:
+def _split_keys(world: World) -> Iterator[tuple[str, Hashable]]:
     yield "room", world.scene.room_id
     if world.room:
         surfaces = world.room.materials.surfaces
@@ -141,6 +146,3 @@ def _split_keys(snapshot: Snapshot, world: World) -> Iterator[tuple[str, Hashabl
         yield "speaker", speaker
         yield "speaker", person
         yield "utterance", corpus_id.rsplit("#", 1)[0]
-    for recording in world.recordings.values():
-        if entry := snapshot.entries.get(recording.path):
-            yield "audio", entry.blake3

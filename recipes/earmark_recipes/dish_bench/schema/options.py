@@ -14,11 +14,24 @@ Quota = tuple[NonNegativeInt, NonNegativeInt]
 """Queries in scenes with two robots, and with three."""
 
 
+class CorpusColumns(Model):
+    """The column of each role, where its name is not a usual one."""
+
+    audio: str | None = None
+    text: str | None = None
+    speaker: str | None = None
+
+
 class PoolOptions(Model):
     """Where the utterances come from."""
 
     corpus: UserPath | None = None
-    """A folder: a LibriSpeech tree, audio with one table, or a dataset's Parquet files."""
+    """A folder: transcribed speech in any layout that `earmark audit` knows."""
+    corpus_layout: str | None = None
+    """Its layout, where that is not inferred rightly."""
+    corpus_table: str | None = None
+    """The one table to read, as a path in the folder."""
+    corpus_columns: CorpusColumns = CorpusColumns()
     corpus_license: str | None = None
     """The licence of the corpus or dataset, as a Hub id such as cc-by-4.0."""
     dataset: str | None = Field(None, pattern=r"^\w[\w.-]*(/\w[\w.-]*)?$")
@@ -29,6 +42,12 @@ class PoolOptions(Model):
     """A commit of that dataset. Without one, a later build may read other data."""
     utterances: int = Field(ge=16, le=50_000)
     """Sentences to synthesise, or the most recordings to take from a corpus."""
+
+    @property
+    def names_corpus_parts(self) -> bool:
+        """Whether the user says how to read the corpus."""
+        named = self.corpus_columns != CorpusColumns()
+        return bool(self.corpus_layout or self.corpus_table or named)
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from earmark_audit.intake import review_voices
 from earmark_builders.speech.studio import Studio
 from earmark_builders.spine.builder import Plan
 from earmark_manifests.hashing import derive_seed
@@ -16,6 +17,7 @@ def plan(settings: Settings) -> Plan[Task]:
     """Make one task of each script and those that share its speech."""
     spec = selected_spec(settings.options)
     studio = Studio(settings.speech, settings.speech.cache_dir)
+    review_voices(settings.speech)
     studio.preflight(
         text
         for script in spec.scripts

@@ -5,6 +5,7 @@ from collections import Counter
 from earmark_audit.checker import Checker
 from earmark_audit.checks import unique_ids
 from earmark_audit.contents import Snapshot
+from earmark_audit.sounds import Sounds
 from earmark_recipes.dsb_ifeval.check import cases, links, listening, scripts, words
 from earmark_recipes.dsb_ifeval.check.tables import (
     ACTIONS,
@@ -48,5 +49,6 @@ CHECKER = Checker(
         listening.check_turns,
     ],
     _count,
+    sounds=Sounds(repeats=True),  # Scripts of one family share their takes.
     never_checked={"label.verifier": "the verifiers and their thresholds"},
 )

@@ -12,6 +12,7 @@ from earmark_manifests.hashing import derive_seed, digest_of
 from earmark_recipes.omini_360.build.auxiliary import UnsuitableError, read_recording
 from earmark_recipes.omini_360.build.binaural import PHRASES, draw_levels_db, draw_slots
 from earmark_recipes.omini_360.build.items import ClipWork, EpisodeWork, SourceFile, Task, Voice
+from earmark_recipes.omini_360.build.listening import listen
 from earmark_recipes.omini_360.build.policy import decide, follow, start_of, target_of
 from earmark_recipes.omini_360.build.source_tree import Tree
 from earmark_recipes.omini_360.build.sources import Sources, read_sources
@@ -27,6 +28,8 @@ def plan(settings: Settings, *prepared: Path) -> Plan[Task]:
     options = settings.options
     tree = Tree([options.sources] if options.sources else prepared)
     sources = read_sources(tree, options.audio_heard_at)
+    if options.sources:
+        listen(tree, sources.episodes)
     files = tree.describe(included=options.sources is None or options.redistribute)
     clips = list(_plan_clips(settings, sources, files))
     _require_enough(clips, sources, tree)

@@ -16,6 +16,7 @@ from earmark_recipes.omini_360.check import (
     workspace,
 )
 from earmark_recipes.omini_360.check.contents import read_contents
+from earmark_recipes.omini_360.check.sounds import describe_sounds
 
 
 def _count(snapshot: Snapshot) -> Mapping[str, int]:
@@ -45,5 +46,6 @@ CHECKER = Checker(
         workspace.check_workspace,
     ],
     _count,
+    sounds=describe_sounds,
     never_checked={"signal.energy": "the fields of onsets and durations"},
 )

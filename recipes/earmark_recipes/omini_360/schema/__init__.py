@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 from earmark_recipes.omini_360.schema import rows
 from earmark_schemas.base import Model, RecipeOptions, UserPath
 
+COPY = {"min_correlation": 0.995, "min_share": 0.9, "min_shared_s": 3600.0}
+"""What makes a sound in two splits a copy. Tones of nearly one pitch agree for a second or two."""
 MIN_CLIPS = {"train": 100, "validation": 16}
 
 

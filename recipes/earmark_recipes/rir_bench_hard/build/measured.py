@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark_audit.intake import review, tell
+from earmark_audit.sounds import EXACT_COPIES
 from earmark_manifests.hashing import digest_file, digest_of
 from earmark_manifests.tree import regular_files
 from earmark_manifests.wav import FULL_SCALE, normalise, quantise, read_audio
@@ -44,6 +46,7 @@ def plan_measured(folder: Path, channel: int | None) -> list[Task]:
         )
     if faults:
         raise InputError(f"{len(faults)} of {len(files)} files are unusable: {first_few(faults)}")
+    tell("rir-bench-hard.measured", review(files.values(), limits=EXACT_COPIES))
     return tasks
 
 

@@ -6,6 +6,7 @@ from earmark_audit.checker import Checker
 from earmark_audit.checks import listed_files, unique_ids
 from earmark_audit.contents import Snapshot
 from earmark_recipes.rir_bench_hard.check import responses, tables
+from earmark_recipes.rir_bench_hard.check.sounds import SOUNDS
 from earmark_recipes.rir_bench_hard.check.tables import METADATA, split_field
 
 
@@ -39,4 +40,5 @@ CHECKER = Checker(
         responses.check_readings,
     ],
     _count,
+    sounds=SOUNDS,
 )

@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark_audit.checker import check
-from earmark_audit.checks import check_disjoint, check_orphans
+from earmark_audit.checks import check_orphans
 from earmark_audit.contents import Snapshot
 from earmark_audit.decay import Decay, measure_decay
 from earmark_audit.reflections import early_mismatch_db
 from earmark_audit.tables import NUMBER, Form, Record, as_number, strings
-from earmark_manifests.hashing import digest_bytes
 from earmark_manifests.progress import track
 from earmark_manifests.wav import FULL_SCALE, Audio
 from earmark_recipes.rir_bench_hard.check.tables import METADATA, geometry_of, split_field
@@ -63,8 +62,8 @@ def check_readings(snapshot: Snapshot) -> None:
 
 
 def _measure(snapshot: Snapshot) -> None:
-    report, foreign, sounds = snapshot.report, snapshot.is_foreign, []
-    if not (split := snapshot.once(split_field)):
+    report, foreign = snapshot.report, snapshot.is_foreign
+    if not snapshot.once(split_field):  # which sounds.py needs
         snapshot.skip_undescribed("split.audio", "the field of the split")
     table = snapshot.records(METADATA)
     if not table.whole:
@@ -79,10 +78,6 @@ def _measure(snapshot: Snapshot) -> None:
                 _check_estimates(row, path, audio, report)
             else:
                 _check_exactly(row, audio, report)
-            # By samples, so that another header or added silence does not hide a copy.
-            samples = np.trim_zeros(audio.samples.ravel()).astype(np.float32)
-            sounds.append((digest_bytes(samples.tobytes()), str(row.text(split or "")), path))
-    check_disjoint(report["split.audio"], METADATA.path, "audio", sounds)
 
 
 def _find_responses(snapshot: Snapshot) -> list[tuple[Record, str]]:

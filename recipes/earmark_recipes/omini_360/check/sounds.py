@@ -1,0 +1,38 @@
+"""What the checks that suit any audio need to know of Omini-360."""
+
+from collections.abc import Iterator
+
+from earmark_audit.audio_checks import AudioLimits
+from earmark_audit.contents import Snapshot
+from earmark_audit.sounds import Sounds
+from earmark_recipes.omini_360.check.contents import read_contents
+from earmark_recipes.omini_360.schema import COPY, layout
+
+# Events are set in digital silence, and have the bandwidth of their sounds.
+_RENDERED = ("signal.dropout", "signal.bandwidth")
+
+
+def describe_sounds(snapshot: Snapshot) -> Sounds:
+    """Procedural sounds are tones of a drawn pitch, so two splits can match by chance."""
+    mixtures = {f"{layout.WAVEFORMS}*": _RENDERED}
+    if snapshot.is_foreign:
+        return Sounds(kinds={"*": ("schema.format", *_RENDERED)}, repeats=True)
+    if any(given.role == layout.SOURCES_ROLE for given in snapshot.provenance.inputs):
+        # Dry recordings are mono, and the build converts every format.
+        return Sounds(
+            kinds=mixtures | {"*": ("schema.format",)},
+            splits=_splits,
+            repeats=True,
+            split_code="split.content",
+            limits=AudioLimits.model_validate(COPY),
+        )
+    kinds = mixtures | {"*/binaural.flac": _RENDERED, "*": ("signal.bandwidth",)}
+    return Sounds(kinds=kinds, splits=lambda _: (), repeats=True)
+
+
+def _splits(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
+    contents = snapshot.once(read_contents)
+    for _, episode in contents.episodes:
+        paths = [episode.audio_path, *(each.dry_audio for each in episode.label.candidates)]
+        yield from ((path, episode.split) for path in paths if path)
+    yield from ((row.audio_path, row.split) for _, row in contents.auxiliary)
