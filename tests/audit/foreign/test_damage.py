@@ -151,7 +151,7 @@ DAMAGES = {
         ("schema.audio", resound(f"{SOUND}media/test.wav", lambda samples: samples[:-1])),
         ("bytes.workspace", drop(f"{POLICY}train.jsonl")),
         ("bytes.workspace", update(f"{AUX}aux_train.jsonl", target_index=1)),
-        ("bytes.waveform", lambda root: write(root / f"{AUX}wav/train0.wav", "other")),
+        ("bytes.waveform", resound(f"{AUX}wav/train0.wav", lambda samples: samples[::-1])),
         ("count.minimum", both(drop(f"{AUX}aux_train.jsonl"), remove(f"{AUX}checks.json"))),
         ("link.id", repeat(LABELS)),
         ("link.episode", drop(LABELS)),
