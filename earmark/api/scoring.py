@@ -21,15 +21,25 @@ def evaluate(
     output: str | Path | None = None,
     *,
     strict: bool = False,
+    tasks: str | Sequence[str] | None = None,
+    split: str | None = None,
+    level: str | Sequence[str] | None = None,
+    limit: int | None = None,
+    limit_seed: int = 0,
+    name: str | None = None,
     scorer_args: Sequence[str] = (),
 ) -> "Score":
     """Score a system, and return its `Score`. With `output`, also write that folder's files.
 
+    `tasks`, `split`, `level` and `limit` choose a subset; `name` names the system.
     Raises `InputError` for a wrong call or unreadable input, and `EarmarkError` for a refusal.
     """
+    from earmark_scoring.subset import Subset
+
+    subset = Subset.of(tasks, split, level, limit, limit_seed).flags()
     scorer = find_scorer(Path(release))
     _verify(Path(release))
-    flags = _flags(release, predictions, output or "", strict, scorer_args)
+    flags = _flags(release, predictions, output or "", strict, name, [*subset, *scorer_args])
     try:
         options = scorer.parser().parse_args(flags)
     except SystemExit as error:  # argparse has printed why
@@ -45,15 +55,23 @@ def score(
     output: str | Path,
     *,
     strict: bool = False,
+    tasks: str | Sequence[str] | None = None,
+    split: str | None = None,
+    level: str | Sequence[str] | None = None,
+    limit: int | None = None,
+    limit_seed: int = 0,
+    name: str | None = None,
     scorer_args: Sequence[str] = (),
 ) -> int:
     """Do what `earmark score` does: write the results, print a summary, return the exit status."""
     from earmark_scoring.console import note, show
+    from earmark_scoring.subset import Subset
 
+    subset = Subset.of(tasks, split, level, limit, limit_seed).flags()
     root = Path(release)
     scorer = find_scorer(root)
     their_files = _verify(root)
-    status = scorer.main(_flags(root, predictions, output, strict, scorer_args))
+    status = scorer.main(_flags(root, predictions, output, strict, name, [*subset, *scorer_args]))
     if their_files is not None:
         command = scorer.upstream(root.absolute(), Path(predictions), Path(output))
         (note if status else show)(_advice(root.absolute(), their_files, *command))
@@ -95,10 +113,20 @@ def _verify(root: Path) -> Iterable[str] | None:
 
 
 def _flags(
-    root: object, predictions: object, output: object, strict: bool, others: Sequence[str]
+    root: object,
+    predictions: object,
+    output: object,
+    strict: bool,
+    name: str | None,
+    others: Sequence[str],
 ) -> list[str]:
     paths = [f"--root={root}", f"--predictions={predictions}", f"--output={output}"]
-    return [*paths, *(["--strict"] if strict else []), *others]
+    return [
+        *paths,
+        *(["--strict"] if strict else []),
+        *([f"--name={name}"] if name else []),
+        *others,
+    ]
 
 
 def _advice(root: Path, files: Iterable[str], script: str, *flags: str) -> str:

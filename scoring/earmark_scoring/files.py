@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import io
 import json
 import os
 import secrets
@@ -76,6 +77,33 @@ def as_text(cell: object) -> object:
     return f"'{cell}" if is_formula else cell
 
 
+def text_of(content: Content) -> str:
+    """Return a text file's content in one piece."""
+    return content.decode() if isinstance(content, bytes) else "".join(content)
+
+
+def with_note(name: str, content: Content, note: str, facts: Mapping[str, object]) -> Content:
+    """Add a note to each row of a table, which travels alone; to a JSON file, `facts` too."""
+
+    def joined(earlier: object) -> str:
+        return f"{earlier}; {note}" if earlier else note
+
+    suffix = Path(name).suffix
+    if suffix not in (".csv", ".json", ".jsonl"):
+        return content
+    text = text_of(content)
+    if suffix == ".csv":
+        header, *rows = csv.reader(io.StringIO(text, newline=""))
+        width = len(header) - 1 if header[-1] == "note" else len(header)
+        noted = ([*row[:width], joined("".join(row[width:]))] for row in rows)
+        return as_csv([*header[:width], "note"], noted, official=True)
+    if suffix == ".jsonl":
+        records = map(json.loads, filter(str.strip, text.split("\n")))
+        return (json.dumps(row | {"note": joined(row.get("note"))}) + "\n" for row in records)
+    record = json.loads(text)
+    return as_json(record | {"note": note, **facts} if isinstance(record, dict) else record)
+
+
 def write_together(
     folder: Path,
     contents: Mapping[str, Content],
@@ -95,6 +123,7 @@ def write_together(
         if len(contents) > 1:
             (folder / list(contents)[-1]).unlink(missing_ok=True)
         for name, path in scratch.items():
+            (folder / name).parent.mkdir(exist_ok=True)
             path.replace(folder / name)
     finally:
         for path in scratch.values():
@@ -140,5 +169,5 @@ def _form(path: Path, suffix: str) -> object:
         }:
             return "the metrics of any recipe"
         case dict():
-            return [key for key in record if key != "note"]
+            return [key for key in record if key not in ("note", "subset")]
     return None

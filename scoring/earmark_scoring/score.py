@@ -2,15 +2,17 @@
 
 import json
 import math
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from earmark_scoring.console import aligned
-from earmark_scoring.files import Content, as_json
+from earmark_scoring.files import Content, as_json, with_note
 from earmark_scoring.release import Identity
+from earmark_scoring.subset import Selection
 
 Status = Literal["scored", "missing", "unparsed"]
 Ratio = tuple[float, float]
@@ -54,6 +56,16 @@ class Score:
     """The recipe's own summary for the terminal, in place of the plain one."""
     files: Mapping[str, Content] = field(default_factory=dict, repr=False, compare=False)
     """The recipe's own output files, by name. A metrics.json here replaces the plain one."""
+    subset: Selection = field(default_factory=Selection)
+    """Which of the release's items these are."""
+    ignored: int = 0
+    """The number of predictions for items outside the subset."""
+    about: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """Further keys of score.json: what the metrics mean, and the settings that they depend on."""
+    stated: Collection[str] = field(default=(), repr=False)
+    """The parts of a subset, such as "split", that `files` show without a note."""
+    system: str | None = None
+    """The system's name, if one was given."""
 
     @property
     def manifest_sha256(self) -> str | None:
@@ -94,8 +106,14 @@ class Score:
 
     def summary(self) -> str:
         """Return the text that `earmark score` prints."""
-        if self.text:
-            return self.text
+        lines = [f"System: {self.system}"] if self.system else []
+        if self.subset.label:
+            lines.append(f"Subset: {self.subset.label}")
+        if self.subset.label and self.ignored:
+            lines.append(f"Ignored: {self.ignored:,} prediction(s) outside the subset")
+        return "\n".join([*lines, self.text or self._plain_text()])
+
+    def _plain_text(self) -> str:
         names = list(dict.fromkeys(name for named in self.metrics.values() for name in named))
         rows = [
             [group, *(f"{named[name]:.4f}" if name in named else "-" for name in names)]
@@ -106,8 +124,8 @@ class Score:
 
     def outputs(self) -> dict[str, Content]:
         """Return the files of the output folder. metrics.json is last, and marks a whole score."""
-        files = {"items.jsonl": self._item_lines(), **self.files}
-        metrics = files.pop("metrics.json", None) or as_json(
+        files = dict(self.files)
+        files["metrics.json"] = files.pop("metrics.json", b"") or as_json(
             {
                 "format_version": 1,
                 "release": asdict(self.release),
@@ -119,10 +137,47 @@ class Score:
                 "metrics": self.metrics,
             }
         )
-        return files | {"metrics.json": metrics}
+        notes = [f"subset: {self.subset.label}"] if self.subset.label else []
+        if notes and self.subset.record.keys() - set(self.stated):
+            facts = {"subset": self.subset.record}
+            files = {name: with_note(name, c, "; ".join(notes), facts) for name, c in files.items()}
+        items = self._item_lines(notes if self.official else ["unofficial", *notes])
+        return {"items.jsonl": items, "score.json": as_json(self._record()), **files}
 
-    def _item_lines(self) -> Iterator[str]:
-        note = {} if self.official else {"note": "unofficial"}  # a table travels alone
+    def _record(self) -> dict[str, object]:
+        names = dict.fromkeys(name for item in self.items for name in item.metrics)
+        return {
+            "format_version": 1,
+            "recipe": self.release.recipe,
+            "manifest_sha256": self.manifest_sha256,
+            "official": self.official,
+            "system": self.system,
+            "items": len(self.items),
+            "missing": self.missing,
+            "unparsed": self.unparsed,
+            "ignored": self.ignored,
+            "subset": self.subset.record,
+            "settings": {},
+            "metrics": {name: {"better": _better(name)} for name in names},
+            **self.about,
+        }
+
+    def _item_lines(self, notes: Sequence[str]) -> Iterator[str]:
+        note = {"note": "; ".join(notes)} if notes else {}  # a table travels alone
         encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
         for item in self.items:
             yield encode(item._asdict() | {"metrics": item.ratios()} | note) + "\n"
+
+
+def _better(metric: str) -> str | None:
+    """Go by the name, where a recipe does not say.
+
+    >>> _better("accuracy_5deg"), _better("error_hz"), _better("steps")
+    ('higher', 'lower', None)
+    """
+    words = set(re.split(r"[\W_]+", metric.lower()))
+    higher = bool(words & {"accuracy", "success", "correct", "f1", "recall", "precision"})
+    lower = bool(words & {"error", "errors", "wer", "cer", "der", "mae", "mse", "rmse"})
+    if higher == lower:
+        return None
+    return "higher" if higher else "lower"

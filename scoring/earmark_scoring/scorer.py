@@ -1,8 +1,9 @@
 """What a recipe's `scorer` refers to, and what that is handed. docs/scoring.md has an example."""
 
 import argparse
+import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -13,8 +14,11 @@ from earmark_scoring.console import new_parser, note, run_command, show
 from earmark_scoring.files import write_results
 from earmark_scoring.release import Release
 from earmark_scoring.score import ItemScore, Score, Status
+from earmark_scoring.subset import Item, Selection, Subset, add_flags, choose
 
 Value = TypeVar("Value")
+
+_NO_PREDICTIONS = Path(os.devnull)
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Job:
     strict: bool
     options: argparse.Namespace
     """The values of the scorer's own flags."""
+    subset: Subset = field(default_factory=Subset)
 
     @cached_property
     def release(self) -> Release:
@@ -51,6 +56,8 @@ class Job:
         `float` reads a finite number as every table does, with either decimal mark.
         """
         answers: dict[str, Answer[Value]] = dict.fromkeys(ids, Answer("missing"))
+        if self.predictions is _NO_PREDICTIONS:
+            return answers
         known = {name.casefold(): name for name in answers}
         lines: dict[str, int] = {}
         problems = []
@@ -97,6 +104,16 @@ class Scorer:
     upstream: Callable[[Path, Path, Path], Sequence[str]] = lambda *paths: ("", "--help")
     """Takes root, predictions and output. Returns how the path of the scorer in someone else's
     snapshot ends, and then its flags. The command is shown, never run."""
+    chooser: Callable[[Path, Subset], Selection] | None = None
+    """Takes the release's folder. Without it, `grade` is asked for the items and their clusters."""
+
+    def select(self, root: Path, subset: Subset) -> Selection:
+        """Return the items that scoring this subset will cover."""
+        if self.chooser:
+            return self.chooser(root, subset)
+        options = self.parser(root).parse_args(["--predictions=", "--output="])
+        graded = self.grade(Job(self.recipe, root, _NO_PREDICTIONS, None, False, options))
+        return _choose(graded.items if isinstance(graded, Score) else graded, subset)
 
     def parser(self, root: Path = Path()) -> argparse.ArgumentParser:
         """Return the parser of the flags that all scorers have, and of this one's own."""
@@ -105,6 +122,8 @@ class Scorer:
         add("--predictions", type=Path, required=True, help=self.predictions)
         add("--output", type=Path, required=True, help="the folder for the results")
         add("--strict", action="store_true", help="refuse an incomplete submission (status 1)")
+        add("--name", help="the system's name, for comparisons")
+        add_flags(parser)
         self.add_options(parser)
         return parser
 
@@ -113,12 +132,23 @@ class Scorer:
         output = options.output
         if output and output.exists() and not output.is_dir():
             raise InputError("--output must be a folder", output)
-        job = Job(self.recipe, options.root, options.predictions, output, options.strict, options)
-        graded = self.grade(job)
-        score = graded if isinstance(graded, Score) else _collect(job, list(graded))
+        subset = Subset.from_options(options)
+        job = Job(
+            self.recipe, options.root, options.predictions, output, options.strict, options, subset
+        )
+        score = replace(self._score(job), system=options.name)
         if output:
             write_results(output, score.outputs(), job.predictions)
         return score
+
+    def _score(self, job: Job) -> Score:
+        graded = self.grade(job)
+        if not isinstance(graded, Score):
+            return _collect(job, list(graded))
+        if job.subset != Subset() and not graded.subset.ids:
+            flags = " ".join(job.subset.flags())
+            raise InputError(f"the scorer of {self.recipe} takes no subset; leave out {flags}")
+        return graded
 
     def main(self, argv: Sequence[str], root: Path = Path()) -> int:
         """Return 0 if all went well, 1 if --strict refused, 2 for a wrong call or bad input."""
@@ -130,13 +160,21 @@ class Scorer:
         return run_command(self.parser(root), argv, command)
 
 
-def _collect(job: Job, items: Sequence[ItemScore]) -> Score:
-    if not items:
+def _choose(items: Iterable[ItemScore], subset: Subset) -> Selection:
+    return choose([Item(item.id, item.cluster) for item in items], subset)
+
+
+def _collect(job: Job, every: Sequence[ItemScore]) -> Score:
+    if not every:
         raise InputError("has no item to score", job.root)
+    selection = _choose(every, job.subset)
+    chosen = set(selection.ids)
+    items = [item for item in every if item.id in chosen]
+    ignored = sum(item.status != "missing" and item.id not in chosen for item in every)
     faults = job.release.faults()
     if missing := [item.id for item in items if item.status == "missing"]:
         faults.append(
             f"{len(missing):,} of {len(items):,} items are missing ({first_few(missing)})"
         )
     job.check(faults)
-    return Score(job.release.identity(), items)
+    return Score(job.release.identity(), items, subset=selection, ignored=ignored)

@@ -158,7 +158,7 @@ def test_the_last_versions_results_are_replaced_by_the_same_bytes(
     before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
     assert earmark.score(built(recipe), predictions, tmp_path) == 0
     after = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
-    assert after == before | {"items.jsonl": (out / "items.jsonl").read_bytes()}
+    assert after == before | {n: (out / n).read_bytes() for n in ("items.jsonl", "score.json")}
 
 
 @pytest.mark.parametrize("recipe", RECIPES)

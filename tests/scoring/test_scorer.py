@@ -10,6 +10,7 @@ import pytest
 
 import earmark
 from earmark_scoring.shipping import ShippedScorer
+from earmark_scoring.subset import Subset
 from tests.support import ROOT, read_jsonl
 
 _, EXAMPLE, START = re.findall(r"```python\n(.*?)```", (ROOT / "docs/scoring.md").read_text(), re.S)
@@ -108,3 +109,17 @@ def test_a_scorer_of_one_module_ships_and_runs_alone(release, tmp_path, monkeypa
     done = subprocess.run([sys.executable, *command], cwd=release, capture_output=True, text=True)
     assert re.search(r"overall +1.0000 +0.0000", done.stdout), done.stderr
     assert not list(release.rglob("__pycache__"))
+
+
+def test_a_short_scorer_takes_a_limit(score, release, tmp_path, capsys):
+    exec(EXAMPLE, module := {})
+    ids = module["SCORER"].select(release, Subset(limit=1)).ids
+    assert set(ids) in ({"a"}, {"b", "c"}, {"d"})
+    rows = "".join(f"{name},{LABELS[name]}\n" for name in {*ids, "a", "d"})
+    assert score(f"id,pitch_hz\n{rows}", "--limit=1", "--strict") == 0
+    assert tuple(item["id"] for item in read_jsonl(tmp_path / "items.jsonl")) == ids
+    record = json.loads((tmp_path / "score.json").read_text())
+    assert (record["subset"], record["ignored"]) == ({"limit": 1, "seed": 0}, len({*"ad"} - {*ids}))
+    assert record["metrics"] == {"accuracy": {"better": "higher"}, "error_hz": {"better": "lower"}}
+    assert score(RIGHT, "--tasks=A") == 2
+    assert "has no tasks; choose a subset with --limit" in capsys.readouterr().err

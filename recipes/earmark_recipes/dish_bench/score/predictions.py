@@ -22,20 +22,21 @@ class Submission:
 
     rows: int = 0
     answers: dict[str, Answer | Failure] = field(default_factory=dict)
-    """By the release's `sample_id`, for the selected tasks. Null responses are left out."""
+    """By the release's `sample_id`, for the chosen questions. Null responses are left out."""
     unknown: list[tuple[int, str]] = field(default_factory=list)
     """The line and id of each row that answers no question of this split."""
     repeated: list[tuple[int, str]] = field(default_factory=list)
     """Rows that give an earlier row's answer again."""
     null: int = 0
     other_tasks: int = 0
+    """Rows for questions outside the subset."""
 
 
 def read_submission(
-    path: Path, questions: Mapping[str, Question], tasks: Collection[Task], form: str
+    path: Path, questions: Mapping[str, Question], chosen: Collection[str], form: str
 ) -> Submission:
-    """Read the answers to the selected tasks, and account for every other row."""
-    submission, selected = Submission(), {task.id for task in tasks}
+    """Read the answers to the chosen questions, and account for every other row."""
+    submission = Submission()
     lines: dict[str, int] = {}
     for row in read_rows(path, max_bytes=None):
         submission.rows += 1
@@ -43,7 +44,7 @@ def read_submission(
         question = questions.get(name.strip().casefold())
         if question is None:
             submission.unknown.append((row.line, name[:_MAX_SHOWN_CHARS]))
-        elif question.task.id not in selected:
+        elif question.sample_id not in chosen:
             submission.other_tasks += 1
         elif row.get(key) is None:
             submission.null += 1

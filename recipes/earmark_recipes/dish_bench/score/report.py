@@ -151,6 +151,21 @@ def _target_rows(grade: Grade) -> Iterator[Sequence[object]]:
 _HEADLINES = ("mean_error_deg", "accuracy_1m", "wer")
 
 
+def meaning(report: Report) -> dict[str, object]:
+    """Return what score.json says of the metrics."""
+    names = (name for task in report.tasks.values() for name in task["overall"]["metrics"])
+    errors = {"mean_error_deg": "deg", "mean_error_m": "m", "wer": "rate"}
+    metrics = {
+        name: {
+            "better": "lower" if name in (*errors, "false_empty_rate") else "higher",
+            "unit": errors.get(name, "share"),
+            "headline": name in _HEADLINES,
+        }
+        for name in names
+    }
+    return {"metrics": metrics}
+
+
 def summary(report: Report) -> str:
     """Return the tables for the terminal."""
     questions = _counts(report)["questions"]

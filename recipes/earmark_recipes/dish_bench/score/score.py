@@ -6,32 +6,29 @@ if __name__ == "__main__":
     runpy.run_path(__file__.removesuffix("score.py") + "launch.py")["launch"](__file__)
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from earmark_schemas.errors import first_few
 from earmark_scoring.console import between, note
 from earmark_scoring.score import ItemScore, Score
 from earmark_scoring.scorer import Job, Scorer
+from earmark_scoring.subset import Item, Selection, Subset, choose
 
 from .answers import TASKS, Failure, select_tasks
 from .metrics import Grade, grade_answer, item_scores, tally, task_metrics
 from .paired import compare_receivers
 from .predictions import NATIVE, RAW, Submission, read_submission
-from .questions import RECIPE, Snapshot, read_questions
-from .report import Report, report_files, summary
+from .questions import RECIPE, Question, Snapshot, read_questions
+from .report import Report, meaning, report_files, summary
+
+USUAL_SPLIT = "test"
 
 
 def _add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--split", type=str.lower, default="test", help="default: test")
-    add(
-        "--tasks",
-        nargs="+",
-        action="extend",
-        metavar="TASK",
-        help=f"all (the default), legacy, or any of {', '.join(TASKS)}",
-    )
+    parser.epilog = f"--tasks takes all, legacy, or any of {', '.join(TASKS)}."
     add(
         "--prediction-format",
         type=str.lower,
@@ -59,20 +56,31 @@ def _faults(path: Path, submission: Submission, grades: Sequence[Grade]) -> list
     return faults
 
 
+def _read(root: Path, subset: Subset) -> tuple[Snapshot, Mapping[str, Question], Selection]:
+    snapshot = Snapshot(root, USUAL_SPLIT if subset.split is None else subset.split.lower())
+    questions = read_questions(snapshot)
+    tasks = select_tasks(subset.tasks or ["all"], {q.task.id for q in questions.values()})
+    items = [
+        Item(q.sample_id, q.scene_id, q.task.id, split=snapshot.split) for q in questions.values()
+    ]
+    subset = replace(subset, tasks=tuple(task.id for task in tasks))
+    return snapshot, questions, choose(items, subset, USUAL_SPLIT)
+
+
 def _grade(job: Job) -> Score:
     options = job.options
-    snapshot = Snapshot(options.root, options.split)
-    questions = read_questions(snapshot)
-    tasks = select_tasks(options.tasks or ["all"], {q.task.id for q in questions.values()})
-    submission = read_submission(options.predictions, questions, tasks, options.prediction_format)
+    snapshot, questions, selection = _read(job.root, job.subset)
+    chosen = set(selection.ids)
+    submission = read_submission(job.predictions, questions, chosen, options.prediction_format)
     note(f"read {submission.rows:,} rows of predictions")
 
-    by_task: dict[str, list[Grade]] = {task.id: [] for task in tasks}
+    by_task: dict[str, list[Grade]] = {name: [] for name in TASKS}
     for question in questions.values():
-        if question.task.id in by_task:
+        if question.sample_id in chosen:
             answer = submission.answers.get(question.sample_id, Failure.MISSING)
             by_task[question.task.id].append(grade_answer(question, answer))
     grades = [each for graded in by_task.values() for each in graded]
+    tasks = [task for task in TASKS.values() if by_task[task.id]]
 
     job.check([*_faults(job.predictions, submission, grades), *snapshot.release.faults()])
     if unread := sum(g.failure not in (None, Failure.MISSING) for g in grades):
@@ -86,7 +94,7 @@ def _grade(job: Job) -> Score:
         paired += compare_receivers(table, options.seed, options.resamples)
     report = Report(
         release=snapshot.release.identity(),
-        split=options.split,
+        split=snapshot.split,
         prediction_format=options.prediction_format,
         seed=options.seed,
         resamples=options.resamples,
@@ -95,7 +103,16 @@ def _grade(job: Job) -> Score:
         tasks=metrics,
         paired=paired,
     )
-    return Score(report.release, items, summary(report), report_files(report))
+    return Score(
+        report.release,
+        items,
+        summary(report),
+        report_files(report),
+        selection,
+        ignored=submission.other_tasks,
+        about=meaning(report),
+        stated=("split", "tasks"),
+    )
 
 
 def _upstream(root: Path, predictions: Path, output: Path) -> list[str]:
@@ -103,5 +120,12 @@ def _upstream(root: Path, predictions: Path, output: Path) -> list[str]:
     return ["evaluation/score.py", *flags]
 
 
-SCORER = Scorer(RECIPE, _grade, "JSON Lines of sample_id and raw_text", _add_options, _upstream)
+SCORER = Scorer(
+    RECIPE,
+    _grade,
+    "JSON Lines of sample_id and raw_text",
+    _add_options,
+    _upstream,
+    chooser=lambda root, subset: _read(root, subset)[2],
+)
 main = SCORER.main

@@ -95,6 +95,11 @@ class Case:
     def interaction(self) -> tuple[str, str, int]:
         return self.role_id, self.probe_id, self.instance
 
+    @property
+    def script(self) -> str:
+        """The name of its cluster: the same audio at every level."""
+        return "-".join(map(str, self.interaction))
+
 
 def parse_window(row: Fields, key: str) -> Span:
     """Read `{"start_s": a, "end_s": b}` or `[a, b]`."""

@@ -15,13 +15,14 @@ from earmark_scoring.console import between, note
 from earmark_scoring.files import sha256_file
 from earmark_scoring.score import Score
 from earmark_scoring.scorer import Job, Scorer
+from earmark_scoring.subset import Item, Selection, Subset, choose
 
 from .cases import RECIPE, ROWS, Action, Benchmark
 from .chat import Chat
 from .detectors import DEFAULT_REPOSITORY, Detector, EnergyDetector, SileroDetector
 from .judge import Judged, judge_all, summarise
 from .metrics import PAPER_ACTIONS, adherence
-from .report import Report, agents_of, item_score, report_files, summary
+from .report import Report, agents_of, item_score, meaning, report_files, summary
 from .runs import AUDIO, RECORD, RunFolder
 from .verifiers import Result, score_case
 
@@ -89,22 +90,29 @@ def _judge_faults(judged: Mapping[str, Judged]) -> list[str]:
     return [f"{len(bad)} of {len(judged)} cases were not judged:{''.join(bad[:5])}"] if bad else []
 
 
+def _select(release: Benchmark, subset: Subset) -> Selection:
+    return choose([Item(c.id, c.script, c.action.value, c.level) for c in release.cases], subset)
+
+
 def _grade(job: Job) -> Score:
     options = job.options
     release, chat = Benchmark(options.root), _chat(options)
+    selection = _select(release, job.subset)
+    chosen = set(selection.ids)
+    cases = [case for case in release.cases if case.id in chosen]
     runs = RunFolder(options.predictions, release)
-    if not any(map(runs.has, release.cases)):
-        example = release.cases[0].id
+    if not any(map(runs.has, cases)):
+        example, scope = cases[0].id, "subset" if selection.label else "release"
         raise InputError(
-            f"{options.predictions}: holds no run of this release; "
+            f"{options.predictions}: holds no run of this {scope}; "
             f"expected files such as {example}{AUDIO} and {example}{RECORD}"
         )
     detector = _detector(options)
     results = []
-    for case in release.cases:
+    for case in cases:
         results.append(score_case(case, runs, detector))
         if len(results) % 100 == 0:
-            note(f"verified {len(results)} of {len(release.cases)}")
+            note(f"verified {len(results)} of {len(cases)}")
     # Before the judge, whose answers may cost money.
     job.check(_run_faults(release, runs, results))
     if not any(result.verdict for result in results):
@@ -124,8 +132,16 @@ def _grade(job: Job) -> Score:
         judge=summarise(results, judged, chat.model) if chat else None,
     )
     items = [item_score(result, judged.get(result.case.id)) for result in results]
-    return Score(report.release, items, summary(report), report_files(report))
+    ignored = sum(runs.has(case) for case in release.cases if case.id not in chosen)
+    text, files = summary(report), report_files(report)
+    return Score(report.release, items, text, files, selection, ignored, meaning(report))
 
 
-SCORER = Scorer(RECIPE, _grade, "the folder of runs", _add_options)
+SCORER = Scorer(
+    RECIPE,
+    _grade,
+    "the folder of runs",
+    _add_options,
+    chooser=lambda root, subset: _select(Benchmark(root), subset),
+)
 main = SCORER.main

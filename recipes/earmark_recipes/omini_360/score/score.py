@@ -5,7 +5,6 @@ if __name__ == "__main__":
 
     runpy.run_path(__file__.removesuffix("score.py") + "launch.py")["launch"](__file__)
 
-import argparse
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -17,29 +16,46 @@ from typing import Any
 from earmark_schemas.errors import InputError, first_few
 from earmark_scoring.console import aligned, note
 from earmark_scoring.files import Content, as_json
+from earmark_scoring.release import Release
 from earmark_scoring.score import ItemScore, Score, Status
 from earmark_scoring.scorer import Job, Scorer
+from earmark_scoring.subset import Item, Selection, Subset, choose
 
 from .episodes import Outcome, play
 from .inputs import EPISODES, Case, read_cases, read_predictions
 
+RECIPE = "omini-360"
 _STATUSES: dict[str, Status] = {"missing": "missing", "malformed": "unparsed"}
 
 
-def _play_all(job: Job, cases: Sequence[Case]) -> tuple[dict[Case, Outcome], bool]:
-    """Return the outcomes, and whether the predictions have every episode's id and no other."""
+def _read(release: Release, subset: Subset) -> tuple[list[Case], Selection]:
+    split = "test" if subset.split is None else subset.split.lower()
+    if split not in EPISODES:
+        raise InputError(f"--split: {subset.split!r} is none of {', '.join(EPISODES)}")
+    cases = read_cases(release, split)
+    items = [Item(case.id, case.scene, case.task, split=split) for case in cases]
+    return cases, choose(items, subset, "test")
+
+
+def _play_all(
+    job: Job, every: Sequence[Case], selection: Selection
+) -> tuple[dict[Case, Outcome], bool, int]:
+    """Return the outcomes, whether no id is missing or unknown, and the rows outside the subset."""
     file, predictions = job.predictions, read_predictions(job.predictions)
-    if not any(case.id in predictions for case in cases):
+    known, chosen = {case.id for case in every}, set(selection.ids)
+    cases = [case for case in every if case.id in chosen]
+    if known.isdisjoint(predictions):
         raise InputError(
-            f"{file}: none of its ids ({first_few(predictions)}) is in the {job.options.split} "
-            "split; check --split, and that the predictions are for this release"
+            f"{file}: none of its ids ({first_few(predictions)}) is in the "
+            f"{selection.record['split']} split; check --split, and that the predictions are for "
+            "this release"
         )
     gaps = []
     if missing := [case.id for case in cases if case.id not in predictions]:
         gaps.append(
             f"{len(missing):,} of {len(cases):,} episodes are missing ({first_few(missing)})"
         )
-    if unknown := sorted(predictions.keys() - {case.id for case in cases}):
+    if unknown := sorted(predictions.keys() - known):
         gaps.append(f"{len(unknown):,} ids are not in this split ({first_few(unknown)})")
     job.check([f"{file}: {gap}" for gap in gaps])
     # An episode without a prediction fails, so leaving out hard ones gains nothing.
@@ -54,7 +70,7 @@ def _play_all(job: Job, cases: Sequence[Case]) -> tuple[dict[Case, Outcome], boo
             f"warning: {file}: {len(faulty):,} episodes fail on a malformed action "
             f"({first_few(faulty)}); in the first, {next(iter(faulty.values()))}"
         )
-    return outcomes, not gaps
+    return outcomes, not gaps, len(predictions.keys() & (known - chosen))
 
 
 def _item(case: Case, outcome: Outcome) -> ItemScore:
@@ -81,8 +97,21 @@ def _table(metrics: Mapping[str, Any]) -> str:
     return aligned([["Task", "Episodes", "Success"], *rows, mean])
 
 
+def _meaning(tasks: Sequence[str]) -> dict[str, object]:
+    shares = dict.fromkeys(tasks, 1 / len(tasks))
+    return {
+        "metrics": {
+            "success_rate": {"better": "higher", "unit": "share"},
+            "mean_steps_to_success": {"better": "lower", "unit": "steps", "headline": False},
+        },
+        "derived": [{"group": "mean of tasks", "metric": "success_rate", "terms": shares}],
+    }
+
+
 def _grade(job: Job) -> Score:
-    outcomes, complete = _play_all(job, read_cases(job.release, job.options.split))
+    cases, selection = _read(job.release, job.subset)
+    outcomes, complete, ignored = _play_all(job, cases, selection)
+    split = selection.record["split"]
     identity = job.release.identity()
     release = asdict(identity) | {"built_by": identity.built_by or "an unknown builder"}
     official = release.pop("unofficial_because") is None
@@ -93,7 +122,7 @@ def _grade(job: Job) -> Score:
     metrics = {
         "release": release,
         "official": official,
-        "split": job.options.split,
+        "split": split,
         "complete": complete,
         "tasks": tasks,
         "overall": _tally(list(outcomes.values())),
@@ -108,15 +137,17 @@ def _grade(job: Job) -> Score:
         "results.jsonl": [json.dumps(row | mark) + "\n" for row in rows],
         "metrics.json": as_json(metrics),
     }
-    text = identity.heading(f"{job.recipe} ({job.options.split})") + "\n" + _table(metrics)
-    return Score(identity, [_item(*pair) for pair in outcomes.items()], text, files)
+    text = identity.heading(f"{job.recipe} ({split})") + "\n" + _table(metrics)
+    items = [_item(*pair) for pair in outcomes.items()]
+    return Score(identity, items, text, files, selection, ignored, _meaning([*tasks]), ["split"])
 
 
-def _add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--split", choices=list(EPISODES), default="test", help="default: test")
-
-
-SCORER = Scorer("omini-360", _grade, "JSON Lines of `id` and `actions`", _add_options)
+SCORER = Scorer(
+    RECIPE,
+    _grade,
+    "JSON Lines of `id` and `actions`",
+    chooser=lambda root, subset: _read(Release(root, RECIPE), subset)[1],
+)
 
 
 def main(argv: Sequence[str]) -> int:

@@ -6,14 +6,65 @@ if __name__ == "__main__":
     runpy.run_path(__file__.removesuffix("score.py") + "launch.py")["launch"](__file__)
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from earmark_schemas.errors import InputError
+from earmark_scoring.files import text_of
 from earmark_scoring.score import ItemScore, Score, Status
 from earmark_scoring.scorer import Job, Scorer
+from earmark_scoring.subset import Item, Selection, Subset, choose
 
 from . import evaluate
+
+METADATA = "metadata.parquet"
+_UNITS = dict(zip(evaluate.METRICS, ("s", "dB", "dB", "s"), strict=True))
+_MEANING = {
+    "metrics": {name: {"better": "lower", "unit": unit} for name, unit in _UNITS.items()},
+    "headline_groups": ["test_hard", "overall"],
+}
+
+
+@contextmanager
+def _shared_errors() -> Iterator[None]:
+    try:
+        yield
+    except evaluate.InputError as error:
+        raise InputError(str(error)) from error
+
+
+def _select(references: Sequence[evaluate.Reference], subset: Subset) -> Selection:
+    valid = (reference for reference in references if reference.values)
+    return choose([Item(r.id, r.room, r.category, split=r.split or None) for r in valid], subset)
+
+
+@_shared_errors()
+def _chooser(root: Path, subset: Subset) -> Selection:
+    return _select(evaluate.read_references(root / METADATA), subset)
+
+
+def _read(job: Job, metadata: Path) -> tuple[evaluate.Submission, Selection, int]:
+    """Return the submission for the subset, that subset, and how many estimates lie outside it."""
+    every, given = evaluate.read_references(metadata), job.predictions
+    selection = _select(every, job.subset)
+    chosen = set(selection.ids)
+    outside = {r.id.lower() for r in every if r.values and r.id not in chosen}
+    # Like an invalid row, one outside the subset is known and not scored.
+    references = [r if r.id in chosen else replace(r, values={}) for r in every]
+    if given.is_dir():
+        names = {file.stem.lower() for file in given.rglob("*.[wW][aA][vV]")}
+        estimates = evaluate.measure_enhanced(references, given)
+        mode, metrics = "enhanced audio", list(evaluate.METRICS)
+    else:
+        names = {row["id"].lower() for _, row in evaluate.read_table(given)}
+        mode, (estimates, metrics) = "predictions", evaluate.read_predictions(references, given)
+    if not any(estimates.values()):
+        where = " of the subset" if selection.label else ""
+        raise InputError(f"holds nothing to score for any valid row{where}", given)
+    submission = evaluate.Submission(metadata.parent, references, mode, estimates, metrics)
+    return submission, selection, len(names & outside)
 
 
 def _items(submission: evaluate.Submission) -> Iterator[ItemScore]:
@@ -25,19 +76,21 @@ def _items(submission: evaluate.Submission) -> Iterator[ItemScore]:
             yield ItemScore(reference.id, reference.room, status, errors, reference.buckets())
 
 
+@_shared_errors()
 def _grade(job: Job) -> Score:
-    options, given = job.options, job.predictions
-    metadata = options.metadata or job.root / "metadata.parquet"
-    pred, enhanced_dir = (None, given) if given.is_dir() else (given, None)
-    try:
-        submission = evaluate.read_submission(metadata, pred, enhanced_dir)
-        job.check(submission.faults())
-        table, record, text = evaluate.report(submission)
-        evaluate.write_outputs([(options.out, table), (options.json, record)], [given, metadata])
-    except evaluate.InputError as error:
-        raise InputError(str(error)) from error
+    options = job.options
+    metadata = options.metadata or job.root / METADATA
+    submission, selection, ignored = _read(job, metadata)
+    job.check(submission.faults())
+    table, record, text = evaluate.report(submission)
     files = {"results.csv": table.encode(), "metrics.json": record.encode()}
-    return Score(job.release.identity(), list(_items(submission)), text, files)
+    items = list(_items(submission))
+    score = Score(job.release.identity(), items, text, files, selection, ignored, _MEANING)
+    labelled = score.outputs()
+    places = {"results.csv": options.out, "metrics.json": options.json}
+    copies = [(place, text_of(labelled[name])) for name, place in places.items()]
+    evaluate.write_outputs(copies, [job.predictions, metadata])
+    return score
 
 
 def _add_options(parser: argparse.ArgumentParser) -> None:
@@ -58,5 +111,5 @@ def _upstream(root: Path, predictions: Path, output: Path) -> list[str]:
 
 
 _GIVEN = "a CSV of ids and estimated descriptors, or a folder of <id>.wav files"
-SCORER = Scorer("rir-bench-hard", _grade, _GIVEN, _add_options, _upstream)
+SCORER = Scorer("rir-bench-hard", _grade, _GIVEN, _add_options, _upstream, _chooser)
 main = SCORER.main
