@@ -1,12 +1,12 @@
 """The files that every release has beside its payload."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
 from pydantic import Field, JsonValue
 
 from earmark_schemas.base import Model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION: Final = 2
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
@@ -44,7 +44,7 @@ class ModelRecord(Model):
 class Provenance(Model):
     """provenance.json: all that is needed to build the same bytes again."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = FORMAT_VERSION
     built_by: str
     recipe: str
     seed: int

@@ -1,0 +1,1 @@
+"""A regular package, since pyfar installs one of this name that would hide a plain folder."""
