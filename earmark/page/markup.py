@@ -1,14 +1,16 @@
-"""The page as HTML, in which nothing that a release says can be more than text."""
+"""The page as HTML, in which nothing that a dataset says can be more than text."""
 
+import re
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from earmark.page.contents import Contents
+from earmark_audit.any_dataset.understanding import length
 from earmark_audit.page.parts import Gap, Media
 from earmark_manifests.hashing import sha256_file
 from earmark_schemas.errors import printable
@@ -24,22 +26,29 @@ FAMILIES = {
     "split": "Are the splits disjoint?",
     "leak": "Does anything public give an answer away?",
     "label": "Does each answer follow from geometry, text or annotation?",
-    "signal": "Does the audio itself agree with its labels?",
+    "signal": "Is the audio sound, and does it agree with its labels?",
     "identity": "Is all that was inherited unchanged?",
 }
 
 
-def render_page(report: Report, stored: bool, contents: Contents, folders: Sequence[Path]) -> str:
-    """`folders` are cut from the messages that name them, so a page is the same anywhere."""
+def render_page(
+    template: str, report: Report, stored: bool, contents: Contents, places: Mapping[str, str]
+) -> str:
+    """`places` are paths of this machine, and what stands for them; nothing, for a root."""
+    longest_first = "|".join(map(re.escape, sorted(places, key=len, reverse=True)))
+    place = re.compile(rf"(?<![\w./-])({longest_first})(/|(?![\w-]|\.\w))")
+
+    def renamed(match: re.Match[str]) -> str:
+        name = places[match[1]]
+        return name + match[2] if name else "" if match[2] else "."
 
     def shown(value: object) -> object:
         if isinstance(value, Media):
             return value.uri
         if isinstance(value, Markup) or not isinstance(value, str):
             return value
-        for folder in folders:
-            value = value.replace(f"{folder}/", "").replace(str(folder), ".")
-        return printable(value[:MAX_TEXT_CHARACTERS]) + "…" * (len(value) > MAX_TEXT_CHARACTERS)
+        text = place.sub(renamed, value)
+        return printable(text[:MAX_TEXT_CHARACTERS]) + ("…" if text[MAX_TEXT_CHARACTERS:] else "")
 
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES),
@@ -51,9 +60,11 @@ def render_page(report: Report, stored: bool, contents: Contents, folders: Seque
         keep_trailing_newline=True,
     )
     environment.filters["number"] = "{:,}".format
+    environment.filters["duration"] = length
+    environment.tests["unfinished"] = lambda check: check.gaps or check.status == "skipped"
     environment.tests["gap"] = lambda part: isinstance(part, Gap)
     style = TEMPLATES / "page.css"
-    return environment.get_template("page.html.j2").render(
+    return environment.get_template(template).render(
         report=report,
         stored=stored,
         contents=contents,

@@ -1,5 +1,6 @@
 """The audit that a release carries, accepted only for the very bytes that it examined."""
 
+import re
 from pathlib import Path
 
 from pydantic import BaseModel, NonNegativeInt
@@ -23,6 +24,7 @@ class StoredAudit(BaseModel):
     payload_blake3: str
     checks: list[StoredCheck]
     findings: list[Finding]
+    not_applicable: dict[str, str] = {}
 
 
 def recall_audit(root: Path) -> Report:
@@ -43,16 +45,23 @@ def recall_audit(root: Path) -> Report:
             raise InputError("does not record an audit that passed")
         for check in stored.checks:
             report.checks.setdefault(check.code, _revived(check, stored.findings))
+        report.not_applicable |= {
+            code: why for code, why in stored.not_applicable.items() if code not in report.checks
+        }
     return report
 
 
 def _revived(stored: StoredCheck, findings: list[Finding]) -> Check:
-    own = [finding for finding in findings if finding.code == stored.code]
-    return Check(
-        stored.code,
-        severity="warning",
-        examined=stored.examined if stored.status == "passed" else 0,
-        faults=len(own),
-        findings=own,
-        skip_reason=stored.reason,
-    )
+    examined = stored.examined if stored.status == "passed" else 0
+    check = Check(stored.code, "warning", examined, skip_reason=stored.reason)
+    for finding in findings:
+        if finding.code != stored.code:
+            continue
+        if not finding.path and (
+            more := re.fullmatch(r"and (\d[\d,]{0,14}) more", finding.message)
+        ):
+            check.tally[finding.severity] += int(more[1].replace(",", ""))
+        else:
+            check.add(finding)
+    check.faults = check.tally["warning"]
+    return check

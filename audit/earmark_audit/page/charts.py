@@ -9,7 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator
 from numpy.typing import NDArray
 
 from earmark_audit.page.parts import Media, Picture
@@ -108,9 +108,18 @@ def short_label(text: str, limit: int = 24) -> str:
 
 
 def histogram(
-    series: Mapping[str, Sequence[float]], title: str, quantity: str, unit: str, things: str
+    series: Mapping[str, Sequence[float]],
+    title: str,
+    quantity: str,
+    unit: str,
+    things: str,
+    *,
+    outliers: bool = False,
 ) -> Picture:
-    """Stack the series. The alt text and the caption state the range and the median."""
+    """Stack the series. The alt text and the caption state the range and the median.
+
+    With `outliers`, a bar too low to see gets a marker, and a long tail a logarithmic axis.
+    """
     # Rounded, or equal values on a bin's edge would fall on both sides of it.
     series = {name: [round(value, 6) for value in one] for name, one in series.items()}
     values = np.array([value for one in series.values() for value in one])
@@ -126,20 +135,36 @@ def histogram(
         bins = int(np.clip(3 * values.size**0.5, 10, 40))
         locator = MaxNLocator(bins, steps=_ROUND_STEPS)
         edges = np.round(locator.tick_values(low, max(high, low + 0.1)), 6)
+        if outliers and low > 0 and high > 20 * median:
+            edges = np.geomspace(low, high, bins + 1)
+            axes.set_xscale("log")
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.minorticks_off()
         below = np.zeros(len(edges) - 1)
         for (name, one), colour in zip(series.items(), PALETTE, strict=False):
             above = below + np.histogram(one, edges)[0]
             if one:
-                axes.stairs(above, edges, baseline=below, fill=True, color=colour, lw=0, label=name)
+                label = f" {name}" if name.startswith("_") else name  # or the legend skips it
+                axes.stairs(
+                    above, edges, baseline=below, fill=True, color=colour, lw=0, label=label
+                )
             below = above
         axes.vlines(edges[1:-1], 0, np.minimum(below[:-1], below[1:]), color="white", lw=0.7)
+        if outliers:
+            rare = ((edges[:-1] + edges[1:]) / 2)[(below > 0) & (below < below.max() / 100)]
+            axes.plot(rare, np.full(len(rare), below.max() / 30), "v", color=MUTED, ms=3.5)
         axes.set_ylim(0, below.max() * 1.05)
+        if below.max() >= 1000:  # longer numbers would run into the label
+            axes.yaxis.set_major_formatter(EngFormatter(sep=""))
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=_ROUND_STEPS))
         axes.grid(axis="y")
         if any(series):
             legend_above(axes)
 
-    facts = f"{values.size:,} {things}, from {low:.3g} to {high:.3g} {unit}; median {median:.3g}."
+    least, middle, most = (
+        f"{x:,.0f}" if abs(x) >= 999 else f"{x:.3g}" for x in (low, median, high)
+    )
+    facts = f"{values.size:,} {things}, from {least} to {most} {unit}; median {middle}."
     return chart(draw, title, f"Histogram. {quantity} of {facts}", facts)
 
 

@@ -8,7 +8,7 @@ import soundfile
 from numpy.typing import NDArray
 
 from earmark_audit.page.parts import Media, Sound
-from earmark_manifests.wav import Audio, normalise, quantise, read_audio
+from earmark_manifests.wav import FULL_SCALE, Audio, normalise, quantise, read_audio
 from earmark_schemas.errors import InputError
 
 MAX_BYTES = 850_000
@@ -26,13 +26,15 @@ def read_sound(file: Path, channels: int) -> Audio:
     return audio
 
 
-def playable(samples: NDArray[np.float64], rate_hz: int, caption: str) -> Sound:
-    """Scale to a peak of 0.9. A cut or a lower rate, to keep the page small, is said."""
+def playable(
+    samples: NDArray[np.float64], rate_hz: int, caption: str, *, own_level: bool = False
+) -> Sound:
+    """Scale to a peak of 0.9, unless `own_level`. A cut or a lower rate, for size, is said."""
     if len(samples) > MAX_DURATION_S * rate_hz:
         samples = samples[: MAX_DURATION_S * rate_hz]
         caption += f" The first {MAX_DURATION_S} s."
     own_rate_hz = rate_hz
-    while len(flac := _flac(samples, rate_hz)) > MAX_BYTES:
+    while len(flac := _flac(samples if own_level else normalise(samples), rate_hz)) > MAX_BYTES:
         from scipy.signal import resample_poly
 
         samples, rate_hz = resample_poly(samples, 1, 2), rate_hz // 2
@@ -42,9 +44,9 @@ def playable(samples: NDArray[np.float64], rate_hz: int, caption: str) -> Sound:
 
 
 def _flac(samples: NDArray[np.float64], rate_hz: int) -> bytes:
-    buffer = io.BytesIO()
+    buffer, pcm = io.BytesIO(), quantise(samples.clip(-1, 1 - 1 / FULL_SCALE))
     try:
-        soundfile.write(buffer, quantise(normalise(samples)), rate_hz, "PCM_16", format="FLAC")
+        soundfile.write(buffer, pcm, rate_hz, "PCM_16", format="FLAC")
     except soundfile.LibsndfileError as error:
         raise InputError(f"FLAC cannot hold audio at {rate_hz:,} Hz") from error
     return buffer.getvalue()

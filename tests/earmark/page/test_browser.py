@@ -6,11 +6,14 @@ from base64 import b64decode
 from xml.etree import ElementTree
 
 import pytest
+import soundfile
 from selenium import webdriver
 
 import earmark
 from earmark_manifests.readers import read_parquet
 from earmark_recipes.omini_360.schema.rows import CLIP_S
+from tests.audit.layouts.writers import write_csv
+from tests.earmark.page.test_dataset import noise
 from tests.support import RECIPES, edit_json, edit_jsonl, read_jsonl
 
 FLAGS = [
@@ -37,6 +40,14 @@ return [
   images.map((image) => image.alt),
   sounds.map((a) => [a.closest("article").querySelector("code").textContent, a.duration]),
 ];
+"""
+DECODE_SOUNDS = """
+const peak = async (audio) => {
+  const bytes = Uint8Array.from(atob(audio.src.split(",")[1]), (c) => c.charCodeAt(0));
+  const sound = await new OfflineAudioContext(1, 1, 16000).decodeAudioData(bytes.buffer);
+  return sound.getChannelData(0).reduce((a, b) => Math.max(a, b));
+};
+return Math.min(...await Promise.all([...document.querySelectorAll("audio")].map(peak)));
 """
 OVERFLOW = "return document.documentElement.scrollWidth - document.documentElement.clientWidth"
 
@@ -131,6 +142,38 @@ def test_markup_stays_text(browser, copy_of, tmp_path):
     timeline = browser.find_element("css selector", ".item img").get_attribute("src")
     svg = ElementTree.fromstring(b64decode(timeline.partition(",")[2]))
     assert "<b>$\\frac{$&\\x01語" in svg.itertext()
+
+
+def test_any_dataset_plays_and_its_markup_stays_text(browser, tmp_path):
+    root, name = tmp_path / "<i>data", "<img src=x onerror=alert(1)>{{ 7*7 }}$x$"
+    split, said = "_<b>$\\frac{$", {"text": f"=1+1 {MARKUP}", "label": f"@label {MARKUP}"}
+    sounds = {
+        f"{name}.wav": (noise(0, 2), 16_000, split),
+        "copy.flac": (noise(0, 2), 16_000, "test"),
+        "slow.wav": (noise(1, 0.5), 2_000, "test"),  # no browser plays this rate
+        "array.wav": (noise(2, 12).reshape(-1, 12), 16_000, "test"),
+    }
+    write_csv(
+        root / "metadata.csv",
+        [{"file_name": file, "split": own} | said for file, (*_, own) in sounds.items()],
+    )
+    for file, (samples, rate_hz, _) in sounds.items():
+        soundfile.write(root / file, samples, rate_hz)
+    earmark.report(root, tmp_path / "page.html", cores=1)
+
+    _, durations_s = visit(browser, tmp_path / "page.html")
+    expected_s = {file: len(samples) / rate_hz for file, (samples, rate_hz, _) in sounds.items()}
+    assert durations_s == pytest.approx(expected_s, abs=0.01)
+    assert browser.execute_script(DECODE_SOUNDS) > 0.1
+    assert browser.title == "<i>data: Earmark report"
+    text = browser.execute_script("return document.body.textContent")
+    assert all(expected in text for expected in (name, split, *said.values()))
+    assert not browser.find_elements("css selector", "script, [onerror], [src=x], i, dd b, th b")
+    charts = browser.find_elements("css selector", "#distributions img")
+    assert len(charts) == 3
+    for chart in charts:
+        svg = ElementTree.fromstring(b64decode(chart.get_attribute("src").partition(",")[2]))
+        assert split in map(str.strip, svg.itertext())
 
 
 def test_the_policy_would_stop_a_script_that_got_in(browser, page_of, tmp_path):

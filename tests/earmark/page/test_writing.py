@@ -192,6 +192,27 @@ def test_only_listed_files_inside_the_folder_are_opened(copy_of, tmp_path):
             release.file(path)
 
 
+def test_a_stored_audit_keeps_notes_related_paths_and_what_does_not_apply(copy_of, write):
+    root = copy_of(RIR)
+    note = {"code": "signal.extra", "severity": "note", "path": "a.wav", "message": "is odd"}
+
+    def add(audit):
+        audit["checks"].append({"code": "signal.extra", "status": "passed", "examined": 2000})
+        audit["findings"] += [
+            note | {"related": ["b.wav"]},
+            note | {"path": "", "message": "and 1,200 more"},
+        ]
+        audit["not_applicable"] = {"split.extra": "it has one split"}
+
+    edit_json(root / REPORT, add)
+    earmark.seal(root)
+    shown, text = write(root)
+    assert shown["signal.extra"].faults == 0
+    assert "with warnings" not in text
+    assert "signal.extra 1,201 notes a.wav is odd Also b.wav And 1,200 more" in text
+    assert "split.extra it has one split" in text
+
+
 @pytest.mark.parametrize("provenance", [None, '{"made_by": "someone else"}'])
 def test_a_snapshot_from_elsewhere_gets_the_checks_only(provenance, tmp_path, write):
     root = tmp_path / "snapshot"
