@@ -129,7 +129,7 @@ def test_timing(root, change):
 
 def test_a_mono_recording(root):
     write_wav(recordings(root)[0], np.ones(100, np.int16), 16_000)
-    assert found(root) == {"schema.audio"}
+    assert found(root) == {"schema.audio", "schema.format", "signal.silent"}
 
 
 def test_own_playback_is_removed_and_others_hear_it(built):
