@@ -26,20 +26,23 @@ def evaluate(
     level: str | Sequence[str] | None = None,
     limit: int | None = None,
     limit_seed: int = 0,
+    extract: bool = False,
     name: str | None = None,
     scorer_args: Sequence[str] = (),
 ) -> "Score":
     """Score a system, and return its `Score`. With `output`, also write that folder's files.
 
     `tasks`, `split`, `level` and `limit` choose a subset; `name` names the system.
+    With `extract`, `Score.extracted` scores the answers that were taken out of the replies.
     Raises `InputError` for a wrong call or unreadable input, and `EarmarkError` for a refusal.
     """
     from earmark_scoring.subset import Subset
 
-    subset = Subset.of(tasks, split, level, limit, limit_seed).flags()
+    asked = Subset.of(tasks, split, level, limit, limit_seed).flags()
+    asked += ["--extract"] if extract else []
     scorer = find_scorer(Path(release))
     _verify(Path(release))
-    flags = _flags(release, predictions, output or "", strict, name, [*subset, *scorer_args])
+    flags = _flags(release, predictions, output or "", strict, name, [*asked, *scorer_args])
     try:
         options = scorer.parser().parse_args(flags)
     except SystemExit as error:  # argparse has printed why
@@ -60,6 +63,7 @@ def score(
     level: str | Sequence[str] | None = None,
     limit: int | None = None,
     limit_seed: int = 0,
+    extract: bool = False,
     name: str | None = None,
     scorer_args: Sequence[str] = (),
 ) -> int:
@@ -67,11 +71,12 @@ def score(
     from earmark_scoring.console import note, show
     from earmark_scoring.subset import Subset
 
-    subset = Subset.of(tasks, split, level, limit, limit_seed).flags()
+    asked = Subset.of(tasks, split, level, limit, limit_seed).flags()
+    asked += ["--extract"] if extract else []
     root = Path(release)
     scorer = find_scorer(root)
     their_files = _verify(root)
-    status = scorer.main(_flags(root, predictions, output, strict, name, [*subset, *scorer_args]))
+    status = scorer.main(_flags(root, predictions, output, strict, name, [*asked, *scorer_args]))
     if their_files is not None:
         command = scorer.upstream(root.absolute(), Path(predictions), Path(output))
         (note if status else show)(_advice(root.absolute(), their_files, *command))

@@ -35,6 +35,7 @@ def score(
     level: Level = None,
     limit: Limit = None,
     limit_seed: LimitSeed = 0,
+    extract: Extract = False,
     name: Annotated[str | None, Option(help="The system's name, for comparisons.")] = None,
 ) -> None:
     """Score a system on a release. What follows -- goes to its scorer; try `-- --help`."""
@@ -53,6 +54,7 @@ def score(
             level=level,
             limit=limit,
             limit_seed=limit_seed,
+            extract=extract,
             name=name,
             scorer_args=context.obj,
         )

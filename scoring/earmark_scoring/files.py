@@ -143,6 +143,16 @@ def write_results(folder: Path, contents: Mapping[str, Content], predictions: Pa
     write_together(folder, contents, check)
 
 
+def remove_earlier(folder: Path, latest: Path, names: Iterable[str]) -> None:
+    """Remove the files in `folder` that have the form of the results of those names in `latest`."""
+    for name in names:
+        old = folder / name
+        if old.is_file() and _form(old, old.suffix) == _form(latest / name, old.suffix):
+            old.unlink()
+    if not folder.is_symlink() and not any(folder.iterdir()):
+        folder.rmdir()
+
+
 def _write(path: Path, content: Content) -> None:
     if isinstance(content, bytes):
         path.write_bytes(content)

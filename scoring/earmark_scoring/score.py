@@ -16,6 +16,9 @@ from earmark_scoring.subset import Selection
 
 Status = Literal["scored", "missing", "unparsed"]
 Ratio = tuple[float, float]
+EXTRACTED = "extracted"
+"""The folder, within the output, of the score under --extract."""
+_LENIENT = "answers extracted, not the official figures"
 
 
 class ItemScore(NamedTuple):
@@ -66,6 +69,9 @@ class Score:
     """The parts of a subset, such as "split", that `files` show without a note."""
     system: str | None = None
     """The system's name, if one was given."""
+    extracted: "Score | None" = field(default=None, repr=False)
+    """Under --extract, the score of the answers that were taken out of the replies."""
+    is_extracted: bool = False
 
     @property
     def manifest_sha256(self) -> str | None:
@@ -111,7 +117,11 @@ class Score:
             lines.append(f"Subset: {self.subset.label}")
         if self.subset.label and self.ignored:
             lines.append(f"Ignored: {self.ignored:,} prediction(s) outside the subset")
-        return "\n".join([*lines, self.text or self._plain_text()])
+        lines.append(self.text or self._plain_text())
+        if second := self.extracted:
+            counts = f"{second.unparsed:,} unparsed, against {self.unparsed:,} above"
+            lines += ["", f"With --extract ({_LENIENT}): {counts}", second.summary()]
+        return "\n".join(lines)
 
     def _plain_text(self) -> str:
         names = list(dict.fromkeys(name for named in self.metrics.values() for name in named))
@@ -138,13 +148,17 @@ class Score:
             }
         )
         notes = [f"subset: {self.subset.label}"] if self.subset.label else []
-        if notes and self.subset.record.keys() - set(self.stated):
+        notes += [_LENIENT] if self.is_extracted else []
+        if self.is_extracted or (notes and self.subset.record.keys() - set(self.stated)):
             facts = {"subset": self.subset.record}
             files = {name: with_note(name, c, "; ".join(notes), facts) for name, c in files.items()}
         items = self._item_lines(notes if self.official else ["unofficial", *notes])
-        return {"items.jsonl": items, "score.json": as_json(self._record()), **files}
+        files = {"items.jsonl": items, "score.json": as_json(self._record()), **files}
+        second = self.extracted.outputs() if self.extracted else {}
+        return {f"{EXTRACTED}/{name}": content for name, content in second.items()} | files
 
     def _record(self) -> dict[str, object]:
+        lenient = {"extract": True} if self.is_extracted else {}
         names = dict.fromkeys(name for item in self.items for name in item.metrics)
         return {
             "format_version": 1,
@@ -157,9 +171,9 @@ class Score:
             "unparsed": self.unparsed,
             "ignored": self.ignored,
             "subset": self.subset.record,
-            "settings": {},
             "metrics": {name: {"better": _better(name)} for name in names},
             **self.about,
+            "settings": dict(self.about.get("settings", {}), **lenient),
         }
 
     def _item_lines(self, notes: Sequence[str]) -> Iterator[str]:

@@ -4,21 +4,25 @@ import argparse
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from earmark_manifests.readers import parse_number, read_table
+from earmark_manifests.readers import Row, parse_number, read_table
 from earmark_schemas.errors import EarmarkError, InputError, first_few
 from earmark_scoring.console import new_parser, note, run_command, show
-from earmark_scoring.files import write_results
+from earmark_scoring.extraction import extract, numbers, texts
+from earmark_scoring.files import remove_earlier, write_results
+from earmark_scoring.mistakes import column_wise
 from earmark_scoring.release import Release
-from earmark_scoring.score import ItemScore, Score, Status
+from earmark_scoring.score import EXTRACTED, ItemScore, Score, Status
 from earmark_scoring.subset import Item, Selection, Subset, add_flags, choose
 
 Value = TypeVar("Value")
 
 _NO_PREDICTIONS = Path(os.devnull)
+MANY_WRAPPED = 0.05
+"""The share of replies from which --extract is suggested."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,9 @@ class Job:
     options: argparse.Namespace
     """The values of the scorer's own flags."""
     subset: Subset = field(default_factory=Subset)
+    extract: bool = False
+    """True in the second call that --extract makes, which takes answers out of their wrapping."""
+    warned: set[str] = field(default_factory=set, repr=False)
 
     @cached_property
     def release(self) -> Release:
@@ -61,7 +68,7 @@ class Job:
         known = {name.casefold(): name for name in answers}
         lines: dict[str, int] = {}
         problems = []
-        is_number = parse in (float, parse_number)
+        wrapped = 0
         for row in read_table(self.predictions, {key: [key], column: [column]}):
             name = known.get(row.text(key).casefold(), row.text(key))
             if name in lines:
@@ -69,8 +76,8 @@ class Job:
             lines[name] = row.line
             if name in answers and row.cells[column] not in (None, ""):
                 try:
-                    value: Any = row.number(column) if is_number else parse(row.text(column))
-                    answers[name] = Answer("scored", value)
+                    answers[name] = Answer("scored", self._value(row, column, parse))
+                    wrapped += parse is str and not self.extract and _is_wrapped(row.text(column))
                 except (InputError, ValueError) as error:
                     answers[name] = Answer("unparsed")
                     problems.append(row.error(getattr(error, "reason", str(error))))
@@ -80,15 +87,43 @@ class Job:
             place = f"{self.predictions}:{lines[unknown[0]]}"
             self.check([f"{place}: {len(unknown):,} row(s) name no item ({first_few(unknown)})"])
         if problems:
-            note(f"warning: {len(problems):,} answer(s) cannot be read; the first: {problems[0]}")
+            self.warn(f"{len(problems):,} answer(s) cannot be read; the first: {problems[0]}")
+        self.suggest_extract(len(problems) + wrapped, len(lines))
         return answers
+
+    def _value(self, row: Row, column: str, parse: Callable[[str], Any]) -> Any:
+        is_number = parse in (float, parse_number)
+        if self.extract and not is_number and parse is not int:
+            return extract(row.text(column), lambda part: map(parse, texts(part)))
+        try:
+            return row.number(column) if is_number else parse(row.text(column))
+        except (InputError, ValueError):
+            if not self.extract:
+                raise
+        unit = column.rpartition("_")[2].lower()
+        number = extract(row.text(column), partial(numbers, unit=unit))
+        return number if is_number else parse(str(number).removesuffix(".0"))
+
+    def warn(self, *messages: str) -> None:
+        """Print each warning, once for both calls that --extract makes."""
+        for message in messages:
+            if message not in self.warned:
+                note(f"warning: {'with --extract, ' if self.extract else ''}{message}")
+            self.warned.add(message)
+
+    def suggest_extract(self, wrapped: int, replies: int) -> None:
+        """Name --extract if it is not given, and many replies are unparsed or wrapped."""
+        if wrapped and wrapped >= MANY_WRAPPED * replies and not self.options.extract:
+            self.warn(
+                f"{wrapped:,} of {replies:,} replies are not a bare answer; --extract adds a "
+                "second score, which takes answers out of prose, tags and reasoning"
+            )
 
     def check(self, faults: Sequence[str]) -> None:
         """Warn of each fault of the submission, or under --strict refuse it."""
         if faults and self.strict:
             raise EarmarkError("\n".join([*faults, "refused by --strict; no score was written"]))
-        for fault in faults:
-            note(f"warning: {fault}")
+        self.warn(*faults)
 
 
 @dataclass(frozen=True)
@@ -106,6 +141,8 @@ class Scorer:
     snapshot ends, and then its flags. The command is shown, never run."""
     chooser: Callable[[Path, Subset], Selection] | None = None
     """Takes the release's folder. Without it, `grade` is asked for the items and their clusters."""
+    extracts: bool = True
+    """Whether the answers are text, so that --extract applies."""
 
     def select(self, root: Path, subset: Subset) -> Selection:
         """Return the items that scoring this subset will cover."""
@@ -123,6 +160,7 @@ class Scorer:
         add("--output", type=Path, required=True, help="the folder for the results")
         add("--strict", action="store_true", help="refuse an incomplete submission (status 1)")
         add("--name", help="the system's name, for comparisons")
+        add("--extract", action="store_true", help="also score answers taken out of prose or tags")
         add_flags(parser)
         self.add_options(parser)
         return parser
@@ -136,15 +174,31 @@ class Scorer:
         job = Job(
             self.recipe, options.root, options.predictions, output, options.strict, options, subset
         )
+        if options.extract and not self.extracts:
+            raise InputError(f"--extract: the answers to {self.recipe} are not text; leave it out")
+        if options.extract and job.predictions.is_fifo():
+            raise InputError("--extract reads it twice; save it as a file", job.predictions)
         score = replace(self._score(job), system=options.name)
+        if options.extract:
+            second = self._score(replace(job, extract=True))
+            score = replace(
+                score, extracted=replace(second, system=options.name, is_extracted=True)
+            )
         if output:
-            write_results(output, score.outputs(), job.predictions)
+            write_results(output, files := score.outputs(), job.predictions)
+            if not options.extract and (output / EXTRACTED / "score.json").is_file():
+                remove_earlier(output / EXTRACTED, output, files)  # it is of other predictions
         return score
 
     def _score(self, job: Job) -> Score:
-        graded = self.grade(job)
+        try:
+            graded = self.grade(job)
+            graded = graded if isinstance(graded, Score) else list(graded)
+        except InputError as error:
+            cause = str(job.predictions) in str(error) and column_wise(job.predictions)
+            raise cause or error from None
         if not isinstance(graded, Score):
-            return _collect(job, list(graded))
+            return _collect(job, graded)
         if job.subset != Subset() and not graded.subset.ids:
             flags = " ".join(job.subset.flags())
             raise InputError(f"the scorer of {self.recipe} takes no subset; leave out {flags}")
@@ -158,6 +212,13 @@ class Scorer:
             return 0
 
         return run_command(self.parser(root), argv, command)
+
+
+def _is_wrapped(reply: str) -> bool:
+    try:
+        return extract(reply, texts) != reply
+    except ValueError:
+        return True
 
 
 def _choose(items: Iterable[ItemScore], subset: Subset) -> Selection:

@@ -5,10 +5,12 @@ import re
 import shutil
 import subprocess
 import sys
+from argparse import Namespace
 
 import pytest
 
 import earmark
+from earmark_scoring.scorer import Job
 from earmark_scoring.shipping import ShippedScorer
 from earmark_scoring.subset import Subset
 from tests.support import ROOT, read_jsonl
@@ -123,3 +125,27 @@ def test_a_short_scorer_takes_a_limit(score, release, tmp_path, capsys):
     assert record["metrics"] == {"accuracy": {"better": "higher"}, "error_hz": {"better": "lower"}}
     assert score(RIGHT, "--tasks=A") == 2
     assert "has no tasks; choose a subset with --limit" in capsys.readouterr().err
+
+
+def test_a_short_scorer_takes_extract(score, tmp_path, capsys):
+    replies = ["<think>1</think>220", "A4: 0.44 kHz", "880 or 890 Hz", "110"]
+    text = "id,pitch_hz\n" + "".join(f"{n},{r}\n" for n, r in zip(LABELS, replies, strict=True))
+    assert score(text) == 0
+    assert "3 of 4 replies are not a bare answer; --extract" in capsys.readouterr().err
+    assert score(text, "--extract") == 0
+    strict, lenient = (
+        json.loads((tmp_path / name).read_text())
+        for name in ("metrics.json", "extracted/metrics.json")
+    )
+    assert (strict["metrics"]["overall"]["accuracy"], strict["unparsed"]) == (0.25, 3)
+    assert (lenient["metrics"]["overall"]["accuracy"], lenient["unparsed"]) == (0.75, 1)
+    assert score('{"id": {"0": "a"}, "pitch_hz": {"0": 220}}', name="p.json") == 2
+    assert 'orient="records"' in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("parse", "value"), [(str, "oboe"), (str.upper, "OBOE"), (int, 3)])
+def test_extract_gives_a_scorers_own_parser_the_bare_answer(release, tmp_path, parse, value):
+    reply = f"<think>2 flutes?</think> So: <answer>{str(value).lower()}</answer>"
+    (file := tmp_path / "p.jsonl").write_text(json.dumps({"id": "a", "label": reply}))
+    job = Job("tones", release, file, None, False, Namespace(extract=True), extract=True)
+    assert job.answers(["a"], "label", parse)["a"].value == value

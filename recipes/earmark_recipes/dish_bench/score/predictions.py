@@ -10,6 +10,7 @@ from earmark_scoring.fields import Fields, read_rows
 
 from .answers import Answer, Failure, Task, parse_response, parse_value
 from .questions import Question
+from .replies import extract_answer, is_wrapped
 
 RAW, NATIVE = "raw_text", "native"
 _NATIVE_KEYS = ("answer", "prediction", RAW)
@@ -30,10 +31,16 @@ class Submission:
     null: int = 0
     other_tasks: int = 0
     """Rows for questions outside the subset."""
+    wrapped: int = 0
+    """Responses that are not a bare answer."""
 
 
 def read_submission(
-    path: Path, questions: Mapping[str, Question], chosen: Collection[str], form: str
+    path: Path,
+    questions: Mapping[str, Question],
+    chosen: Collection[str],
+    form: str,
+    extract: bool = False,
 ) -> Submission:
     """Read the answers to the chosen questions, and account for every other row."""
     submission = Submission()
@@ -49,7 +56,9 @@ def read_submission(
         elif row.get(key) is None:
             submission.null += 1
         else:
-            name, answer = question.sample_id, _answer(question.task, row, key, form)
+            name, answer = question.sample_id, _answer(question.task, row, key, form, extract)
+            if key == RAW and not extract and name not in lines:
+                submission.wrapped += is_wrapped(question.task, str(row.get(key)), answer)
             if submission.answers.setdefault(name, answer) != answer:
                 raise row.error(f"{name} has another answer on line {lines[name]}; keep one")
             if name in lines:
@@ -81,7 +90,7 @@ def _id_and_key(row: Fields, form: str) -> tuple[str, str]:
     return name, present[0] if form == NATIVE else RAW
 
 
-def _answer(task: Task, row: Fields, key: str, form: str) -> Answer | Failure:
+def _answer(task: Task, row: Fields, key: str, form: str, extract: bool) -> Answer | Failure:
     value = row.get(key)
     if key != RAW:
         return parse_value(task, value, vectors=True)
@@ -94,4 +103,4 @@ def _answer(task: Task, row: Fields, key: str, form: str) -> Answer | Failure:
             "raw_text must be the model's response as one string, or null where there is none; "
             "structured answers go in `answer`, with --prediction-format native"
         )
-    return parse_response(task, value, vectors=form == NATIVE)
+    return (extract_answer if extract else parse_response)(task, value, vectors=form == NATIVE)

@@ -21,6 +21,7 @@ from .metrics import Grade, grade_answer, item_scores, tally, task_metrics
 from .paired import compare_receivers
 from .predictions import NATIVE, RAW, Submission, read_submission
 from .questions import RECIPE, Question, Snapshot, read_questions
+from .replies import slips
 from .report import Report, meaning, report_files, summary
 
 USUAL_SPLIT = "test"
@@ -71,8 +72,11 @@ def _grade(job: Job) -> Score:
     options = job.options
     snapshot, questions, selection = _read(job.root, job.subset)
     chosen = set(selection.ids)
-    submission = read_submission(job.predictions, questions, chosen, options.prediction_format)
-    note(f"read {submission.rows:,} rows of predictions")
+    submission = read_submission(
+        job.predictions, questions, chosen, options.prediction_format, job.extract
+    )
+    if not job.extract:
+        note(f"read {submission.rows:,} rows of predictions")
 
     by_task: dict[str, list[Grade]] = {name: [] for name in TASKS}
     for question in questions.values():
@@ -84,10 +88,12 @@ def _grade(job: Job) -> Score:
 
     job.check([*_faults(job.predictions, submission, grades), *snapshot.release.faults()])
     if unread := sum(g.failure not in (None, Failure.MISSING) for g in grades):
-        note(f"warning: {unread:,} responses are unreadable, and fail; see reconciliation.json")
+        job.warn(f"{unread:,} responses are unreadable, and fail; see reconciliation.json")
+    job.suggest_extract(submission.wrapped, len(submission.answers))
 
     metrics, paired, items = {}, [], list[ItemScore]()
     for task in tasks:
+        job.warn(*slips(task, by_task[task.id]))
         table = tally(task, by_task[task.id])
         metrics[task.id] = task_metrics(table)
         items += item_scores(table)

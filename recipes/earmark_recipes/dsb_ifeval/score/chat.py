@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from earmark_schemas.errors import InputError
+from earmark_scoring.console import note
 from earmark_scoring.fields import Fields, as_number, read_object
 from earmark_scoring.files import sha256, write_together
 
@@ -76,7 +77,7 @@ class Chat:
         self._opener = urllib.request.build_opener(_NoRedirects, proxies)
         self._lock = threading.Lock()
         self._unanswered = 0
-        self._takes_schema = True
+        self._takes_schema = self._takes_temperature = True
 
     def ask(
         self, system: str, user: str, schema: Mapping[str, object], parse: Callable[[str], Answer]
@@ -129,6 +130,20 @@ class Chat:
         return content
 
     def _post(self, body: Mapping[str, object]) -> str:
+        """Reasoning models refuse any temperature but their own."""
+        if self._takes_temperature:
+            try:
+                return self._send(body)
+            except ChatError as error:
+                if error.status not in (400, 422) or "temperature" not in str(error).lower():
+                    raise
+        with self._lock:
+            if self._takes_temperature:
+                note(f"warning: {self.model} refuses temperature 0, so its judgements may vary")
+            self._takes_temperature = False
+        return self._send({key: value for key, value in body.items() if key != "temperature"})
+
+    def _send(self, body: Mapping[str, object]) -> str:
         headers = {"Content-Type": "application/json", "User-Agent": "dsb-ifeval"}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
@@ -148,7 +163,12 @@ class Chat:
         choices = Fields.parse(text, "reply").children("choices")
         if not choices:
             raise InputError("reply: it has no choices")
-        return choices[0].child("message").text("content")
+        message = choices[0].child("message")
+        if not isinstance(message.get("content"), list):
+            return message.text("content")
+        # Other parts hold the model's reasoning.
+        parts = (p for p in message.children("content") if p.get("type") in ("text", "output_text"))
+        return "".join(part.optional_text("text") or "" for part in parts)
 
     def _read(self, response: HTTPResponse) -> str:
         # The socket's timeout starts again with each byte, so a trickle needs its own limit.

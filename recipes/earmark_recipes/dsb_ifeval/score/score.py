@@ -143,5 +143,6 @@ SCORER = Scorer(
     "the folder of runs",
     _add_options,
     chooser=lambda root, subset: _select(Benchmark(root), subset),
+    extracts=False,
 )
 main = SCORER.main

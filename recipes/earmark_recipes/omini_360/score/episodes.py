@@ -1,14 +1,22 @@
 """Plays a system's actions in an episode."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from .geometry import MAX_STEPS, ActionError, Pose, Target, parse_action, rotated
+from earmark_scoring.extraction import NoAnswerError, extract
+
+from .geometry import MAX_STEPS, Action, ActionError, Pose, Target, parse_action, rotated
 
 Status = Literal[
     "success", "miss", "submit_elsewhere", "malformed", "no_submit", "step_limit", "missing"
 ]
+_ANGLE = r" ?(?:d?{} ?[=:] ?)?([-+]?\d{{1,6}})(?:\.0{{1,6}})? ?°? ?"
+_CALL = re.compile(
+    rf"\b(rotate|submit) ?\((?:{_ANGLE.format('yaw')},{_ANGLE.format('pitch')}\)|(?= ?[-+]?\d))",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -19,12 +27,31 @@ class Outcome:
     detail: str = ""
 
 
-def play(start: Pose, target: Target, actions: Sequence[str]) -> Outcome:
+def extract_action(reply: str) -> Action:
+    """Read the one action among reasoning and prose, or raise `ActionError`.
+
+    >>> extract_action("<think>rotate(9,0)?</think> I will `Rotate(-90°, 0°)`.")
+    Action(verb='rotate', yaw=-90, pitch=0)
+    """
+    try:
+        return extract(reply, _actions)
+    except NoAnswerError as error:
+        raise ActionError(str(error)) from None
+
+
+def _actions(text: str) -> Iterator[Action]:
+    for verb, yaw, pitch in _CALL.findall(" ".join(text.split())):
+        if not yaw:
+            raise ActionError(f"expected two whole angles after {verb}")
+        yield Action(verb.lower(), int(yaw), int(pitch))
+
+
+def play(start: Pose, target: Target, actions: Sequence[str], lenient: bool = False) -> Outcome:
     """The first submission ends the episode, and counts as a step."""
     pose = start
     for step, text in enumerate(actions[:MAX_STEPS], 1):
         try:
-            action = parse_action(text, bare=True)
+            action = extract_action(text) if lenient else parse_action(text, bare=True)
         except ActionError as error:
             return Outcome("malformed", step, pose, str(error))
         if action.verb == "rotate":

@@ -14,7 +14,7 @@ from statistics import fmean
 from typing import Any
 
 from earmark_schemas.errors import InputError, first_few
-from earmark_scoring.console import aligned, note
+from earmark_scoring.console import aligned
 from earmark_scoring.files import Content, as_json
 from earmark_scoring.release import Release
 from earmark_scoring.score import ItemScore, Score, Status
@@ -60,16 +60,17 @@ def _play_all(
     job.check([f"{file}: {gap}" for gap in gaps])
     # An episode without a prediction fails, so leaving out hard ones gains nothing.
     outcomes = {
-        case: play(case.start, case.target, predictions[case.id])
+        case: play(case.start, case.target, predictions[case.id], job.extract)
         if case.id in predictions
         else Outcome("missing", 0, case.start)
         for case in cases
     }
     if faulty := {c.id: o.detail for c, o in outcomes.items() if o.status == "malformed"}:
-        note(
-            f"warning: {file}: {len(faulty):,} episodes fail on a malformed action "
+        job.warn(
+            f"{file}: {len(faulty):,} episodes fail on a malformed action "
             f"({first_few(faulty)}); in the first, {next(iter(faulty.values()))}"
         )
+    job.suggest_extract(len(faulty), len(cases) - len(missing))
     return outcomes, not gaps, len(predictions.keys() & (known - chosen))
 
 

@@ -313,13 +313,17 @@ def identify_release(root: Path) -> dict[str, Any]:
 # The three modes
 
 
-def read_predictions(references: Sequence[Reference], path: Path) -> tuple[Estimates, list[str]]:
-    """Return the estimates, and the metrics that have a column."""
+def read_predictions(
+    references: Sequence[Reference],
+    path: Path,
+    rows: Iterable[tuple[int, dict[str, str]]] | None = None,
+) -> tuple[Estimates, list[str]]:
+    """Return the estimates, and the metrics that have a column. `rows` stand in for the file's."""
     known = {reference.id.lower(): reference for reference in references}
     estimates: Estimates = {}
     lines: dict[str, int] = {}
     faults, columns = [], []
-    for line, row in read_table(path):
+    for line, row in read_table(path) if rows is None else rows:
         columns, name = list(row), row["id"].lower()
         if name not in known:
             faults.append(f"{path}:{line}: unknown id {row['id'][:80]!r}; correct or remove it")

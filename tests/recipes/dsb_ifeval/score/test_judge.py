@@ -197,3 +197,20 @@ def test_judged_metrics_leave_out_what_failed(server, tmp_path, runs, monkeypatc
             )
     written = [path.read_text() for path in (tmp_path / "out").rglob("*.*")]
     assert not any(KEY in text for text in [*written, *capsys.readouterr()])
+
+
+def test_a_model_that_refuses_a_temperature_is_asked_without(server, tmp_path, capsys):
+    chat = client(server, tmp_path)
+    refusal = json.dumps({"error": {"message": "Unsupported value: 'temperature' cannot be 0"}})
+    server.answer = lambda body: (400, refusal, {}) if "temperature" in body else GOOD
+    assert [ask(chat, "first"), ask(chat, "second"), ask(chat, "first")] == [80, 80, 80]
+    bodies = [body for _, _, body in server.seen]
+    assert ["temperature" in body for body in bodies] == [True, False, False]
+    assert all("response_format" in body for body in bodies)
+    assert capsys.readouterr().err.count("refuses temperature 0") == 1
+
+
+def test_content_may_be_a_list_of_parts(server, tmp_path):
+    parts = [{"type": "thinking", "text": '{"score": 1}'}]
+    parts += [{"type": "text", "text": text} for text in ('{"reason": "apt", ', '"score": 80}')]
+    assert ask(client(server, tmp_path, says(parts))) == 80
