@@ -9,11 +9,12 @@ from earmark.page.contents import Contents
 from earmark_audit.any_dataset.result import DatasetReport
 from earmark_audit.any_dataset.understanding import heading, length
 from earmark_audit.clips import Clip
-from earmark_audit.page.charts import PALETTE, histogram, short_label
+from earmark_audit.page.charts import PALETTE, histogram
 from earmark_audit.page.parts import Gap, Picture, attempt
 from earmark_audit.signals.labels import length_s
 from earmark_audit.signals.meter import Measurement
 from earmark_manifests.manifest import manifest_digest, manifest_path
+from earmark_schemas.errors import printable
 
 MAX_ROWS = 12
 _NO_SPLIT = "no split"
@@ -26,6 +27,7 @@ class Share:
     name: str
     count: int = 0
     duration_s: float = 0.0
+    is_rest: bool = False
 
 
 @dataclass
@@ -94,8 +96,18 @@ def _shares(lengths_s: Iterable[tuple[str, float]]) -> list[Share]:
     if len(shares) > MAX_ROWS:
         rest = shares[MAX_ROWS - 1 :]
         sums = sum(share.count for share in rest), sum(share.duration_s for share in rest)
-        shares[MAX_ROWS - 1 :] = [Share(f"{len(rest):,} others", *sums)]
+        shares[MAX_ROWS - 1 :] = [Share(f"{len(rest):,} others", *sums, is_rest=True)]
     return shares
+
+
+def _legend_label(split: str) -> str:
+    """Keep both ends of a long name, since splits often differ only in a suffix.
+
+    >>> _legend_label("3"), _legend_label("train-clean-100"), _legend_label("train-augmented-0360")
+    ('split 3', 'train-clean-100', 'train-a…ed-0360')
+    """
+    name = f"split {split}" if split.isdigit() else split
+    return printable(name if len(name) <= 15 else f"{name[:7]}…{name[-7:]}")
 
 
 def _histogram(
@@ -108,9 +120,7 @@ def _histogram(
     """Stack the given splits, each in the same colour in every chart, and then all others."""
     if not values:
         return Gap(quantity, f"it could be measured for no {things}")
-    labels = {
-        split: short_label(f"split {split}" if split.isdigit() else split, 12) for split in splits
-    }
+    labels = {split: _legend_label(split) for split in splits}
     if len({*labels.values(), "other"}) <= len(labels):  # two would share a label
         labels = {split: f"{n}: {labels[split]}" for n, split in enumerate(splits, 1)}
     series: dict[str, list[float]] = {label: [] for label in labels.values()}

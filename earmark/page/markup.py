@@ -25,7 +25,7 @@ FAMILIES = {
     "link": "Are ids unique, and does every reference resolve?",
     "split": "Are the splits disjoint?",
     "leak": "Does anything public give an answer away?",
-    "label": "Does each answer follow from geometry, text or annotation?",
+    "label": "Does each label follow from audio, geometry, text or annotation?",
     "signal": "Is the audio sound, and does it agree with its labels?",
     "identity": "Is all that was inherited unchanged?",
 }

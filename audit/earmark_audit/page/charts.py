@@ -119,6 +119,7 @@ def histogram(
     """Stack the series. The alt text and the caption state the range and the median.
 
     With `outliers`, a bar too low to see gets a marker, and a long tail a logarithmic axis.
+    Values that are all alike stand in the middle.
     """
     # Rounded, or equal values on a bin's edge would fall on both sides of it.
     series = {name: [round(value, 6) for value in one] for name, one in series.items()}
@@ -134,7 +135,10 @@ def histogram(
         axes = add_axes(figure, f"{quantity} ({unit})", things.capitalize(), top=top)
         bins = int(np.clip(3 * values.size**0.5, 10, 40))
         locator = MaxNLocator(bins, steps=_ROUND_STEPS)
-        edges = np.round(locator.tick_values(low, max(high, low + 0.1)), 6)
+        ends = low, max(high, low + 0.1)
+        if outliers and high - low < abs(median) / 20:  # as where all clips have one length
+            ends = median - abs(median) / 2, median + abs(median) / 2
+        edges = np.round(locator.tick_values(*ends), 6)
         if outliers and low > 0 and high > 20 * median:
             edges = np.geomspace(low, high, bins + 1)
             axes.set_xscale("log")
@@ -165,6 +169,8 @@ def histogram(
         f"{x:,.0f}" if abs(x) >= 999 else f"{x:.3g}" for x in (low, median, high)
     )
     facts = f"{values.size:,} {things}, from {least} to {most} {unit}; median {middle}."
+    if outliers and least == most:
+        facts = f"{things.capitalize()}: {values.size:,}, at {least} {unit}."
     return chart(draw, title, f"Histogram. {quantity} of {facts}", facts)
 
 

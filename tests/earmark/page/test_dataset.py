@@ -191,6 +191,19 @@ def test_the_command_takes_a_contract_and_another_dataset_and_names_no_place(
         earmark.report(root, page, stored_audit=True, contract=contract)
 
 
+@pytest.mark.parametrize("content", ["audio", "broken audio", "no audio"])
+def test_a_contract_of_tables_gets_a_page(content, tmp_path):
+    root = folder(tmp_path / "data", {"a.flac": noise(0, 1) + 0.2})
+    if content == "broken audio":
+        (root / "a.flac").write_text("not found")
+    write_jsonl(root / "rows.jsonl", [{"id": "a", "file": "a.flac"}])
+    audio = "" if content == "no audio" else ", files: file"
+    (tmp_path / "c.yaml").write_text(f"tables: {{rows: {{path: rows.jsonl{audio}}}}}")
+    report = earmark.report(root, tmp_path / "page.html", contract=tmp_path / "c.yaml", cores=1)
+    assert report.ok == (content != "broken audio")
+    assert (tmp_path / "page.html").read_text().count("<audio") == (content == "audio")
+
+
 def test_the_command_has_every_option_of_the_audit():
     audit, report = (inspect.signature(f).parameters for f in (auditing.audit, reporting.report))
     assert [name for name in audit if audit[name] != report.get(name)] == ["as_json"]
