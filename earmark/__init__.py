@@ -8,6 +8,7 @@ from earmark.api.building import build, export, extend_kw_asr, reproduce
 from earmark.api.comparing import compare
 from earmark.api.publishing import publish
 from earmark.api.reporting import report
+from earmark.api.running import run
 from earmark.api.scoring import evaluate, score
 from earmark.api.verifying import diff, seal, verify
 from earmark_schemas.errors import EarmarkError, InputError
@@ -43,6 +44,7 @@ __all__ = [
     "publish",
     "report",
     "reproduce",
+    "run",
     "score",
     "seal",
     "verify",

@@ -28,10 +28,13 @@ from earmark_schemas.base import Model, RecipeOptions, Scope, UserPath
 from earmark_schemas.errors import InputError
 from earmark_schemas.provenance import InputRecord, ModelRecord
 from earmark_schemas.recipe import Recipe, Signature
+from earmark_scoring.running.questions import Audio, Message, Question
+from earmark_scoring.running.runner import RunJob, Runner, Session
 from earmark_scoring.score import ItemScore, Score
 from earmark_scoring.scorer import Job, Scorer
 
 __all__ = [
+    "Audio",
     "Builder",
     "Checker",
     "Deferred",
@@ -43,6 +46,7 @@ __all__ = [
     "ItemScore",
     "Job",
     "Media",
+    "Message",
     "Model",
     "ModelRecord",
     "Package",
@@ -50,11 +54,15 @@ __all__ = [
     "Picture",
     "Plan",
     "Preparation",
+    "Question",
     "Recipe",
     "RecipeOptions",
+    "RunJob",
+    "Runner",
     "Scope",
     "Score",
     "Scorer",
+    "Session",
     "Showcase",
     "Signature",
     "Snapshot",

@@ -2,7 +2,16 @@
 
 import sys
 
-from earmark.cli import auditing, building, comparing, publishing, reporting, scoring, verifying
+from earmark.cli import (
+    auditing,
+    building,
+    comparing,
+    publishing,
+    reporting,
+    running,
+    scoring,
+    verifying,
+)
 from earmark.cli.common import app
 from earmark_manifests.collector import collect_seldom
 from earmark_schemas.errors import EarmarkError, as_message
@@ -15,6 +24,7 @@ __all__ = [
     "main",
     "publishing",
     "reporting",
+    "running",
     "scoring",
     "verifying",
 ]
@@ -24,10 +34,13 @@ def main(argv: list[str] | None = None) -> None:
     collect_seldom()
     arguments = sys.argv[1:] if argv is None else argv
     passed_on: list[str] = []
-    if arguments[:1] in (["audit"], ["build"], ["report"], ["score"]) and "--" in arguments:
+    if (
+        arguments[:1] in (["audit"], ["build"], ["report"], ["run"], ["score"])
+        and "--" in arguments
+    ):
         cut = arguments.index("--")
         sharded = any(word.startswith("--shards") for word in arguments[:cut])
-        if sharded or arguments[0] in ("build", "score"):
+        if sharded or arguments[0] in ("build", "run", "score"):
             arguments, passed_on = arguments[:cut], arguments[cut + 1 :]
     try:
         match arguments:

@@ -17,7 +17,7 @@ from earmark_schemas.errors import InputError, did_you_mean
 GROUP = "earmark.recipes"
 SOURCES = "sources"
 """The key, in a recipe's config section, of the folder that `--sources` names again later."""
-Part = Literal["options", "builder", "checker", "scorer", "page"]
+Part = Literal["options", "builder", "checker", "scorer", "runner", "page"]
 
 _NAME = re.compile("[a-z][a-z0-9]*(-[a-z0-9]+)*")
 # A recipe's name is also a Snakemake target.
@@ -53,6 +53,8 @@ class Recipe:
     """A `Checker`."""
     scorer: str
     """A `Scorer`."""
+    runner: str | None = None
+    """A `Runner`, for `earmark run`."""
     page: str | None = None
     """A `Showcase`: the pictures and sounds of the HTML report."""
     signatures: Sequence[Signature] = ()

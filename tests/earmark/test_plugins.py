@@ -70,6 +70,12 @@ def test_the_example_goes_from_a_build_to_the_hub(call, tmp_path):
     assert (score["missing"], score["unparsed"]) == (5, 1)
     assert score["metrics"] == {"overall": {"accuracy": 1 / 8}}
 
+    loudest = "abs(numpy.fft.rfft(question.audio[0].samples[:, 0])).argmax()"  # bins of 1 Hz
+    (tmp_path / "mine/ear.py").write_text(f"import numpy\nhear = lambda question: {loudest}\n")
+    call("run", release, "--system=ear:hear", "--output=run")
+    score = json.loads((tmp_path / "mine/run/metrics.json").read_text())
+    assert (score["items"], score["metrics"]) == (8, {"overall": {"accuracy": 1}})
+
     assert json.loads(call("reproduce", release, "--json").stdout)["findings"] == []
     recorded = json.loads((release / "provenance.json").read_text())["versions"]
     assert {"earmark-tones", "earmark-tones source"} <= recorded.keys()

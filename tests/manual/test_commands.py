@@ -1,7 +1,8 @@
 """Runs the manual's shell examples, page by page, among the files that a reader would have.
 
 Builds are dry runs, which still check flags, keys and inputs; smoke releases stand in for their
-results. The Hub is on loopback. Installing, logging in and running tests are passed over.
+results. The Hub and the chat endpoint are on loopback. Installing, logging in and running tests are
+passed over.
 """
 
 import os
@@ -21,6 +22,7 @@ from tests.audit.layouts.writers import write_csv
 from tests.earmark.hub.server import LoopbackHub
 from tests.earmark.test_plugins import install_example
 from tests.recipes.dish_bench.cases import BASE
+from tests.scoring.running.server import Endpoint
 from tests.support import MANUAL, RECIPES, ROOT, edit_jsonl, read_jsonl, recipe_folder, write_noise
 
 PRELUDE = """
@@ -112,7 +114,8 @@ def furnish_for_other_snapshots(folder, built, page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: f"{page.parent.name}-{page.stem}")
 def test_the_commands_of_a_page_run(page, built, tmp_path):
     (folder := tmp_path / "checkout").mkdir()
-    furnish(folder, built, next((r for r in RECIPES if page.parent == recipe_folder(r)), SMALLEST))
+    usual = "dish-bench" if page.stem == "running" else SMALLEST
+    furnish(folder, built, next((r for r in RECIPES if page.parent == recipe_folder(r)), usual))
     if page.stem == "other-snapshots":
         furnish_for_other_snapshots(folder, built, page)
     script = PRELUDE + "".join(examples(page, "sh"))
@@ -121,8 +124,10 @@ def test_the_commands_of_a_page_run(page, built, tmp_path):
     if page.stem == "adding-a-recipe":  # small enough to build
         script = script.replace("set -x", "unset -f earmark; set -x")
         own |= install_example(tmp_path / "site")
-    with LoopbackHub(tmp_path) as hub:
-        environment = os.environ | hub.environment | own
+    if page.stem == "running":
+        script += f"python - <<'END'\n{examples(page, 'python')[0]}END\n"
+    with LoopbackHub(tmp_path) as hub, Endpoint(lambda request: "[[0, 0]]") as endpoint:
+        environment = os.environ | hub.environment | own | {"URL": endpoint.url}
         done = subprocess.run(
             ["bash", "-c", script], cwd=folder, env=environment, capture_output=True, text=True
         )

@@ -10,4 +10,5 @@ RECIPE = Recipe(
     builder="earmark_tones.build:BUILDER",
     checker="earmark_tones.check:CHECKER",
     scorer="earmark_tones.score:SCORER",
+    runner="earmark_tones.run:RUNNER",
 )

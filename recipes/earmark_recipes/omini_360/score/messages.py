@@ -1,6 +1,6 @@
 """Chat messages for a policy, built from a type that has no place for a label."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -65,14 +65,16 @@ class PolicyInput:
         return replace(self, poses=poses, history_actions=history)
 
 
-def build_messages(seen: PolicyInput, view_px: int = 512) -> list[dict[str, Any]]:
+def build_messages(
+    seen: PolicyInput, view_px: int = 512, render: Callable[[Path, Pose, int], Any] = render_view
+) -> list[dict[str, Any]]:
     """Return turns of text, PIL images and (2, frames) audio. No file name is among them."""
     if not isinstance(seen, PolicyInput):
         raise TypeError("a row may hold labels; pass PolicyInput.from_row(row, root)")
     content = [_text(seen.instruction), *(_audio(seen.hearing) if seen.hearing else [])]
     messages = [{"role": "system", "content": [_text(SYSTEM_PROMPT)]}]
     for pose, action in zip(seen.poses, (*seen.history_actions, None), strict=True):
-        view = render_view(_present(seen.panorama), pose, view_px)
+        view = render(_present(seen.panorama), pose, view_px)
         caption = _text(f"Your view at yaw {pose.yaw}, pitch {pose.pitch}:")
         content += [caption, {"type": "image", "image": view}]
         messages.append({"role": "user", "content": content})
