@@ -144,12 +144,16 @@ class Scorer:
     extracts: bool = True
     """Whether the answers are text, so that --extract applies."""
 
-    def select(self, root: Path, subset: Subset) -> Selection:
-        """Return the items that scoring this subset will cover."""
+    def select(
+        self, root: Path, subset: Subset, options: argparse.Namespace | None = None
+    ) -> Selection:
+        """Return the items that scoring this subset will cover. `options` has a plugin's flags."""
         if self.chooser:
             return self.chooser(root, subset)
-        options = self.parser(root).parse_args(["--predictions=", "--output="])
+        options = options or self.parser(root).parse_args(["--predictions=", "--output="])
         graded = self.grade(Job(self.recipe, root, _NO_PREDICTIONS, None, False, options))
+        if isinstance(graded, Score):
+            self._require_subset(graded, subset)
         return _choose(graded.items if isinstance(graded, Score) else graded, subset)
 
     def parser(self, root: Path = Path()) -> argparse.ArgumentParser:
@@ -199,10 +203,14 @@ class Scorer:
             raise cause or error from None
         if not isinstance(graded, Score):
             return _collect(job, graded)
-        if job.subset != Subset() and not graded.subset.ids:
-            flags = " ".join(job.subset.flags())
-            raise InputError(f"the scorer of {self.recipe} takes no subset; leave out {flags}")
+        self._require_subset(graded, job.subset)
         return graded
+
+    def _require_subset(self, score: Score, subset: Subset) -> None:
+        """A scorer with files of its own must cut them to the subset itself."""
+        if subset != Subset() and not score.subset.ids:
+            flags = " ".join(subset.flags())
+            raise InputError(f"the scorer of {self.recipe} takes no subset; leave out {flags}")
 
     def main(self, argv: Sequence[str], root: Path = Path()) -> int:
         """Return 0 if all went well, 1 if --strict refused, 2 for a wrong call or bad input."""

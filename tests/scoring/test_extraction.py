@@ -5,6 +5,7 @@ import json
 import math
 import random
 import re
+import shutil
 from contextlib import suppress
 from itertools import cycle
 
@@ -19,7 +20,8 @@ from earmark_recipes.omini_360.score.episodes import extract_action
 from earmark_recipes.omini_360.score.geometry import ActionError
 from earmark_recipes.rir_bench_hard.score import evaluate, replies
 from earmark_scoring.extraction import MAX_REPLY_CHARS, NoAnswerError, extract, numbers, texts
-from tests.support import read_jsonl
+from earmark_scoring.shipping import ShippedScorer
+from tests.support import read_jsonl, run
 
 THOUGHT = 'Maybe 7.5, [10, 20], [1, 2, 3], "stop", T60 = 9 s or <answer>rotate(7,7)</answer>?'
 WRAPPINGS = [
@@ -277,3 +279,21 @@ def test_a_table_in_one_json_object_is_named_as_such(built, recipe, tmp_path):
     for table in (by_column, columns, dict(enumerate(rows)), split):
         with pytest.raises(earmark.InputError, match='orient="records"'):
             earmark.evaluate(built(recipe), write(tmp_path / "p.json", [table]))
+
+
+@pytest.mark.parametrize("recipe", ["dish-bench", "rir-bench-hard", "omini-360"])
+def test_the_shipped_scorer_gives_the_same_files(built, recipe, tmp_path):
+    root = built(recipe)
+    for place, source in ShippedScorer(f"earmark_recipes.{recipe.replace('-', '_')}.score").items():
+        (tmp_path / place).parent.mkdir(parents=True, exist_ok=True)
+        (shutil.copytree if source.is_dir() else shutil.copy)(source, tmp_path / place)
+    file = write(tmp_path / "p", gold_rows(recipe, root, "It is {}.".format))
+    flags = [f"--root={root}", f"--predictions={file}", "--limit=1", "--extract"]
+    done = run("python", tmp_path / "evaluation/score.py", *flags, f"--output={tmp_path / 'a'}")
+    assert done.returncode == 0, done.stderr
+    earmark.evaluate(root, file, tmp_path / "b", limit=1, extract=True)
+    theirs, ours = (
+        {p.relative_to(tmp_path / n): p.read_bytes() for p in (tmp_path / n).rglob("*.*")}
+        for n in "ab"
+    )
+    assert theirs == ours

@@ -1,5 +1,6 @@
 """Where a channel has speech: by its energy, or by the Silero model."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -160,6 +161,7 @@ def _download(repository: str, revision: str | None) -> Path:
 
 class SileroDetector:
     def __init__(self, source: str = DEFAULT_REPOSITORY) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports to Microsoft
         try:
             import onnxruntime
         except ImportError as error:

@@ -56,7 +56,8 @@ def _read_table(
     valid = {reference.id.lower() for reference in references if reference.values}
     unread: dict[str, bool] = {}
     plain, attempted, wrapped = [], set[str](), 0
-    for line, row in rows:
+    for line, cells in rows:
+        row = cells if is_json else cells | {replies.RAW: ""}  # a table has no such column
         name, strict = row["id"].lower(), replies.strict_values(row)
         lenient = replies.extracted_values(row) if name in valid else {}
         values = lenient if job.extract else strict
