@@ -1,0 +1,254 @@
+"""Faults in one scene of DiSH-Bench.
+
+Most render the scene again from a wrong plan, or with a wrong engine, and leave its labels alone.
+The stored responses and heads are then those of the wrong audio, as a buggy builder's would be.
+"""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmarks.faults import Fault
+from earmark_manifests.hashing import digest_file
+from earmark_manifests.manifest import MANIFEST, REPORT, Entry, describe_files, payload_digest, write_manifest
+from earmark_manifests.tree import list_files
+from earmark_manifests.wav import read_pcm, write_wav
+from earmark_recipes.dish_bench.build import render
+from earmark_recipes.dish_bench.build.items import Task
+from earmark_recipes.dish_bench.build.stored import read_scenes
+from earmark_recipes.dish_bench.schema import layout, rows
+from earmark_schemas.acoustics import AcousticsOptions
+
+RATE_HZ = layout.RATE_HZ
+Apply = Callable[[Path], None]
+Signal = NDArray[np.float64]
+Pcm = NDArray[np.int16]
+
+
+def tasks_of(root: Path) -> list[Task]:
+    return [
+        Task(
+            id=s.scene.scene_id,
+            split=s.split,
+            room=s.room,
+            scene=s.scene,
+            sources=s.sources,
+            sounds=s.sounds,
+        )
+        for s in read_scenes(root)
+    ]
+
+
+def victim(root: Path) -> Task:
+    """A scene with playback, and a second human who speaks twice."""
+    return next(
+        task
+        for task in tasks_of(root)
+        if task.scene.playback and any(len(h.utterances) > 1 for h in task.sources.humans[1:2])
+    )
+
+
+def changed(model: Any, path: str, change: Callable[[Any], Any]) -> Any:
+    """Return a copy with `change` applied at a path such as "sources.humans.1.position_m"."""
+    if not path:
+        return change(model)
+    key, _, rest = path.partition(".")
+    if isinstance(model, tuple):
+        items = list(model)
+        items[int(key)] = changed(items[int(key)], rest, change)
+        return tuple(items)
+    if isinstance(model, dict):
+        return model | {key: changed(model[key], rest, change)}
+    return model.model_copy(update={key: changed(getattr(model, key), rest, change)})
+
+
+def with_books_kept(damage: Callable[[Path, Task], None]) -> Apply:
+    """Correct the recordings' digests, and the base release's archived manifest and report."""
+
+    def apply(root: Path) -> None:
+        task = victim(root)
+        paths = [layout.audio(task.split, f"{task.id}_{r.robot_id}") for r in task.scene.robots]
+        before = [digest_file(root / path, sha256=True).sha256 for path in paths]
+        damage(root, task)
+        for path, old in zip(paths, before, strict=True):
+            new = digest_file(root / path, sha256=True).sha256
+            replace_text(root / layout.public("recordings", task.split), str(old), str(new))
+        if (root / layout.ARCHIVE).exists():
+            reseal_base(root)
+
+    return apply
+
+
+def replace_text(file: Path, old: str, new: str) -> None:
+    file.write_bytes(file.read_bytes().replace(old.encode(), new.encode()))
+
+
+def reseal_base(root: Path) -> None:
+    def entries() -> list[Entry]:
+        paths = [p for p in list_files(root) if not p.startswith(layout.KW_ASR)]
+        paths = [p for p in paths if not (root / layout.ARCHIVE / p).exists()]
+        found = describe_files(root, [p for p in paths if p != layout.ARCHIVE + MANIFEST])
+        found = [changed(e, "path", lambda p: p.removeprefix(layout.ARCHIVE)) for e in found]
+        return sorted(found, key=lambda entry: entry.path)
+
+    report = root / layout.ARCHIVE / REPORT
+    old = json.loads(report.read_text())["payload_blake3"]
+    replace_text(report, old, payload_digest(entries()))
+    write_manifest(root / layout.ARCHIVE, entries())
+
+
+def planned(path: str, change: Callable[[Any], Any]) -> Apply:
+    """The renderer is handed another plan than the tables."""
+    return with_books_kept(lambda root, task: rendered(root, changed(task, path, change)))
+
+
+def rendered(root: Path, task: Task) -> None:
+    render.render_scene(task, AcousticsOptions(), root)
+
+
+def filtered(source_id: str, change: Callable[[Signal], Signal]) -> Apply:
+    """The engine returns a wrong response, (channels, samples), for one source at R01."""
+
+    def damage(root: Path, task: Task) -> None:
+        right = render._response
+        name = source_id or task.scene.playback[0].robot_id
+
+        def wrong(task: Task, source: str, at: Any, robot: rows.Robot, options: Any) -> Signal:
+            response = right(task, source, at, robot, options)
+            return change(response) if (source, robot.robot_id) == (name, "R01") else response
+
+        with mock.patch.object(render, "_response", wrong):
+            rendered(root, task)
+
+    return with_books_kept(damage)
+
+
+def recorded(change: Callable[[Pcm, Path, Task], Any], robot_id: str = "R02") -> Apply:
+    """One recording is changed after it was mixed."""
+
+    def damage(root: Path, task: Task) -> None:
+        file = root / layout.audio(task.split, f"{task.id}_{robot_id}")
+        pcm = change(read_pcm(file, RATE_HZ, 4), root, task)
+        write_wav(file, np.clip(np.rint(pcm), -32000, 32000).astype(np.int16), RATE_HZ)
+
+    return with_books_kept(damage)
+
+
+def dry(root: Path, task: Task, sound: rows.Sound) -> Pcm:
+    return read_pcm(root / layout.clip(task.split, sound.clip_blake3), RATE_HZ, 1)
+
+
+def other_speech(root: Path, task: Task, samples: int) -> Pcm:
+    """Speech that the scene lacks."""
+    own = {sound.clip_blake3 for sound in task.sounds}
+    other = next(s for t in tasks_of(root) for s in t.sounds if s.clip_blake3 not in own)
+    return np.resize(dry(root, task, other), (samples, 1))
+
+
+def respoken(change: Callable[[Pcm, Path, Task], Any]) -> Apply:
+    """The pool holds a wrong take of one clip, so each scene that plays it has that take."""
+
+    def damage(root: Path, task: Task) -> None:
+        sound, draft = task.sounds[second_human(task)], root / "draft.wav"
+        write_wav(draft, change(dry(root, task, sound), root, task).astype(np.int16), RATE_HZ)
+        old, new = sound.clip_blake3, digest_file(draft).blake3
+        (root / layout.clip(task.split, old)).unlink()
+        draft.rename(root / layout.clip(task.split, new))
+        replace_text(root / layout.private("mixes", task.split), old, new)
+        for user in tasks_of(root):
+            if any(played.clip_blake3 == new for played in user.sounds):
+                rendered(root, user)
+
+    return with_books_kept(damage)
+
+
+def second_human(task: Task) -> int:
+    """The place of H02's first utterance among the sounds."""
+    return len(task.sources.humans[0].utterances)
+
+
+def second_utterance(change: Callable[[rows.Sound], rows.Sound]) -> Apply:
+    return planned("", lambda task: changed(task, f"sounds.{second_human(task) + 1}", change))
+
+
+def humans_swapped(task: Task) -> Task:
+    first, second = (human.position_m for human in task.sources.humans[:2])
+    task = changed(task, "sources.humans.0.position_m", lambda _: second)
+    return changed(task, "sources.humans.1.position_m", lambda _: first)  # type: ignore[no-any-return]
+
+
+def hears_itself(pcm: Pcm, root: Path, task: Task) -> Signal:
+    sound, louder = task.sounds[-1], pcm.astype(float)
+    clip = dry(root, task, sound)[:, 0]
+    louder[sound.start_sample : sound.start_sample + len(clip), 0] += 0.3 * clip
+    return louder
+
+
+def with_intruder(level: float) -> Callable[[Pcm, Path, Task], Signal]:
+    """Someone on the left speaks for a second, under the second human."""
+
+    def change(pcm: Pcm, root: Path, task: Task) -> Signal:
+        start, louder = task.sounds[second_human(task)].start_sample, pcm.astype(float)
+        louder[start : start + RATE_HZ] += level * other_speech(root, task, RATE_HZ) * [1, 1, 0, 0]
+        return louder
+
+    return change
+
+
+def scaled(*gains: float) -> Callable[[Signal], Signal]:
+    return lambda response: response * np.array(gains)[:, None]
+
+
+FAULTS = [
+    Fault("a later talker's elevation is flipped", "source", filtered("H02", scaled(1, 1, -1, 1))),
+    Fault("a playing robot is mirrored left to right", "source", filtered("", scaled(1, -1, 1, 1))),
+    Fault("a later talker is in N3D", "source", filtered("H02", scaled(0.58, 1, 1, 1))),
+    Fault(
+        "a later talker is heard a metre farther away",
+        "source",
+        filtered("H02", lambda response: np.roll(response, 47, axis=1)),
+    ),
+    Fault("two humans have changed places", "source", planned("", humans_swapped)),
+    Fault(
+        "a robot's yaw is off by three degrees",
+        "source",
+        planned("scene.robots.1.yaw_deg", lambda yaw_deg: yaw_deg + 3),
+    ),
+    Fault(
+        "a second utterance is never played",
+        "source",
+        second_utterance(lambda sound: changed(sound, "gain_db", lambda _: -100)),
+    ),
+    Fault(
+        "playback starts 50 ms before its log says",
+        "source",
+        planned("sounds.-1.start_sample", lambda start: start - 800),
+    ),
+    Fault("a robot hears its own playback", "source", recorded(hears_itself)),
+    Fault("an unlisted person speaks", "source", recorded(with_intruder(1))),
+    Fault(
+        "one receiver is 2 ms out of step",
+        "source",
+        recorded(lambda pcm, *_: np.roll(pcm, 32, axis=0)),
+    ),
+    Fault(
+        "the room is 5 % wider than the prompt says",
+        "source",
+        planned("room.semantics.size_m.0", lambda side_m: 1.05 * side_m),
+    ),
+    Fault(
+        "the ceiling is as hard as concrete",
+        "source",
+        planned("room.materials.surfaces.ceiling.absorption", lambda _: (0.02,) * 7),
+    ),
+    Fault(
+        "a clip says another sentence",
+        "source",
+        respoken(lambda pcm, root, task: other_speech(root, task, len(pcm))),
+    ),
+]
