@@ -38,7 +38,7 @@ def silent_pool(size, people=4):
                 speaker=f"voice{at % people}",
                 person=f"voice{at % people}",
                 n_samples=1000 * len(text),
-                blake3=str(at),
+                blake3=f"{at:064x}",
                 opens=at % 7 > 0,
             )
             for at, text in enumerate(texts)

@@ -11,24 +11,16 @@ class Room(Model):
     materials: rows.Materials
 
 
-class Sound(Model):
-    """One clip, played by a human or a robot."""
-
-    source_id: str
-    start_sample: int
-    clip_blake3: str
-    gain_db: float
-
-
 class Task(Item):
     split: Split
     room: Room
     scene: rows.Scene
     sources: rows.Sources
-    sounds: tuple[Sound, ...] = ()
+    sounds: tuple[rows.Sound, ...] = ()
+    """Empty for a scene that was first released in format 1, which kept no dry clips."""
     jitter_seed: int = 0
     inherited: dict[str, str] = {}  # noqa: RUF012
-    """In place of `sounds`: the BLAKE3 of each file to take from the parent release."""
+    """In place of rendering: the BLAKE3 of each file to take from the parent release."""
     revision: rows.Revision | None = None
 
 

@@ -40,7 +40,7 @@ def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Packa
     return Package(
         counts=counts,
         configs={"default": indexes, "base_static_v2": indexes},
-        exceptions=_exceptions(build, revisions),
+        exceptions=_exceptions(build, revisions, sum(not task.sounds for task in tasks)),
         headline=headline(counts, build),
         build=build,
         card=card_values(build),
@@ -69,6 +69,10 @@ def _write_split(
     write_jsonl(root / layout.public("scenes", split), (task.scene for task in tasks))
     write_jsonl(
         root / layout.public("recordings", split), (row for r in results for row in r.recordings)
+    )
+    write_jsonl(
+        root / layout.private("mixes", split),
+        (rows.Mix(scene_id=task.id, sounds=task.sounds) for task in tasks if task.sounds),
     )
     write_jsonl(
         root / layout.public("views", split), (view for s in stages.values() for view in s.views)
@@ -120,7 +124,7 @@ def _is_synthetic(task: Task) -> bool:
     return task.sources.humans[0].utterances[0].corpus_id.startswith(SYNTHETIC)
 
 
-def _exceptions(build: Mapping[str, int], revisions: Sequence[rows.Revision]) -> list[str]:
+def _exceptions(build: Mapping[str, int], revisions: Sequence[rows.Revision], older: int) -> list[str]:
     found = [
         "Rooms are empty shoeboxes, simulated by the image-source method; upstream's rooms and "
         "simulator are not public.",
@@ -131,6 +135,11 @@ def _exceptions(build: Mapping[str, int], revisions: Sequence[rows.Revision]) ->
         found.append(
             f"Upstream's speech is recorded; that of {build['synthetic_scenes']:,} scenes here "
             "is synthetic."
+        )
+    if older:
+        found.append(
+            f"{older:,} scenes come from a release of format 1, which keeps no dry clips. The audit "
+            "has not checked their words, their rooms, or their later talkers one by one."
         )
     if revisions:
         statuses = Counter(revision.status for revision in revisions)

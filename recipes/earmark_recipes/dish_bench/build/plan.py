@@ -49,8 +49,10 @@ def plan_from(settings: Settings, pool: Pool) -> Plan[Task]:
     """Plan the scenes from a pool, keeping those of a parent release that meet the guards."""
     options, seed = settings.options, settings.seed
     parent = read_parent(options.parent, options.split_scenes) if options.parent else Parent()
+    excluded = _excluded(settings, pool, parent)
+    pool = replace(pool, clips=[clip for clip in pool.clips if clip.corpus_id not in excluded])
     clips = assign_speakers(pool, options.split_scenes, seed, parent.people)
-    by_split = {split: _scenes(settings, speech, parent) for split, speech in clips.items()}
+    by_split = {split: _scenes(settings, own, parent, excluded) for split, own in clips.items()}
     tasks = [task for own in by_split.values() for task in own]
     if settings.acoustics.engine == "pyroomacoustics":
         _check_budget(tasks, settings.acoustics.reference_budget_mb)
@@ -84,11 +86,22 @@ def plan_from(settings: Settings, pool: Pool) -> Plan[Task]:
     )
 
 
-def _scenes(settings: Settings, speech: SplitClips, parent: Parent) -> list[Task]:
+def _excluded(settings: Settings, pool: Pool, parent: Parent) -> set[str]:
+    """Return the clips that speech.exclude names, or that were cut from a recording it names."""
+    clips = {clip.corpus_id for clip in pool.clips}
+    clips.update(*(stored.corpus_ids for stored in parent.scenes.values()))
+    settings.speech.check_exclude(clips | set(map(_source_utterance, clips)))
+    named = set(settings.speech.exclude)
+    return {clip for clip in clips if clip in named or _source_utterance(clip) in named}
+
+
+def _scenes(settings: Settings, speech: SplitClips, parent: Parent, excluded: set[str]) -> list[Task]:
     guards, seed = settings.options.guards, settings.seed
     outlines = list(_outlines(settings, speech.split, parent))
     faults = {
-        outline.scene_id: guard_fault(stored.scene, stored.sources, guards, seed)
+        outline.scene_id: "it plays a clip that speech.exclude names"
+        if stored.corpus_ids & excluded
+        else guard_fault(stored.scene, stored.sources, guards, seed)
         for outline in outlines
         if (stored := parent.scenes.get(outline.scene_id))
     }
@@ -142,7 +155,7 @@ def _starting_alike(
 
 def _check_budget(tasks: Sequence[Task], budget_mb: int) -> None:
     for task in tasks:
-        if task.sounds and (needed_mb := reference_memory_mb(task.room)) > budget_mb:
+        if not task.inherited and (needed_mb := reference_memory_mb(task.room)) > budget_mb:
             raise InputError(
                 f"{task.scene.room_id}: pyroomacoustics would need {needed_mb:,.0f} MB, over the "
                 f"budget of {budget_mb:,} MB. Raise acoustics.reference_budget_mb, or use the "

@@ -1,8 +1,7 @@
 """Renders scenes: each source through its room response, at each receiver."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +12,12 @@ from earmark_builders.acoustics.room import Request
 from earmark_builders.acoustics.simd import compiled
 from earmark_manifests.files import copy_file
 from earmark_manifests.hashing import derive_seed, digest_file, sha256_file
-from earmark_manifests.wav import FULL_SCALE, PEAK, read_pcm, write_wav
+from earmark_manifests.wav import FULL_SCALE, PEAK, quantise, read_pcm, write_wav
 from earmark_recipes.dish_bench.build import rooms
 from earmark_recipes.dish_bench.build.builder import RenderSettings
 from earmark_recipes.dish_bench.build.items import Result, Task
 from earmark_recipes.dish_bench.schema import layout
-from earmark_recipes.dish_bench.schema.rows import Point, Recording, Robot
+from earmark_recipes.dish_bench.schema.rows import Mix, Point, Recording, Robot
 from earmark_schemas.acoustics import AcousticsOptions
 from earmark_schemas.base import Model
 from earmark_schemas.errors import GateError
@@ -32,13 +31,13 @@ def render(
     settings: RenderSettings, tasks: Sequence[Task], files: Path, *prepared: Path
 ) -> Iterator[Result]:
     """Write each scene's recordings, or copy them from the parent release."""
-    # A task names clips by content, so it outlives a new pool.
-    pool = partial(_clip, prepared)
     for task in tasks:
         if task.inherited and settings.options.parent:
             _inherit(task, settings.options.parent, files)
         else:
-            _render_scene(task, pool, settings.acoustics, files)
+            for digest in {sound.clip_blake3 for sound in task.sounds}:
+                copy_file(_find_clip(prepared, digest), files / layout.clip(task.split, digest))
+            render_scene(task, settings.acoustics, files)
         yield Result(id=task.id, task=task, recordings=tuple(_recordings(task, files)))
 
 
@@ -47,12 +46,13 @@ def rows(result: Result) -> Iterator[tuple[str, Model]]:
     task = result.task
     yield layout.public("scenes", task.split), task.scene
     yield layout.private("sources", task.split), task.sources
+    if task.sounds:
+        yield layout.private("mixes", task.split), Mix(scene_id=task.id, sounds=task.sounds)
     yield from ((layout.public("recordings", task.split), row) for row in result.recordings)
 
 
-def _render_scene(
-    task: Task, clip: Callable[[str], Signal], acoustics: AcousticsOptions, files: Path
-) -> None:
+def render_scene(task: Task, acoustics: AcousticsOptions, files: Path) -> None:
+    """Write a scene's recordings, heads and responses, from the dry clips under `files`."""
     robots, opener = task.scene.robots, task.sounds[0].source_id
     positions = {human.source_id: human.position_m for human in task.sources.humans}
     positions |= {robot.robot_id: robot.position_m for robot in robots}
@@ -61,13 +61,14 @@ def _render_scene(
     responses = [
         {
             name: _response(task, name, positions[name], robot, acoustics)
-            for name in sources - {robot.robot_id}
+            for name in sorted(sources - {robot.robot_id})
         }
         for robot in robots
     ]
     mixes = np.zeros((len(robots), len(layout.CHANNELS), task.scene.n_samples))
     for sound in task.sounds:
-        name, dry = sound.source_id, clip(sound.clip_blake3) * 10 ** (sound.gain_db / 20)
+        clip = read_pcm(files / layout.clip(task.split, sound.clip_blake3), layout.RATE_HZ, 1)
+        name, dry = sound.source_id, clip[:, 0] / FULL_SCALE * 10 ** (sound.gain_db / 20)
         paths = [(mix, own[name]) for mix, own in zip(mixes, responses, strict=True) if name in own]
         _add_sound(dry, sound.start_sample, paths)
     heads = np.stack([own[opener][:, : layout.HEAD_SAMPLES] for own in responses])
@@ -76,6 +77,10 @@ def _render_scene(
     for place, signals in ((layout.audio, mixes), (layout.head, heads)):
         for robot, pcm in zip(robots, _as_frames(signals), strict=True):
             write_wav(files / place(task.split, f"{task.id}_{robot.robot_id}"), pcm, layout.RATE_HZ)
+    for robot, own in zip(robots, responses, strict=True):
+        pcm = quantise(np.hstack(list(own.values())).T * layout.RESPONSE_AT_1_M)
+        path = layout.responses(task.split, f"{task.id}_{robot.robot_id}")
+        write_wav(files / path, np.ascontiguousarray(pcm), layout.RATE_HZ)
 
 
 def _response(
@@ -98,10 +103,11 @@ def _response(
     return response
 
 
-def _clip(folders: Sequence[Path], digest: str) -> Signal:
+def _find_clip(folders: Sequence[Path], digest: str) -> Path:
+    """A task names clips by content, so it outlives a new pool."""
     for folder in folders:
         if (path := folder / f"{digest}.wav").is_file() and digest_file(path).blake3 == digest:
-            return read_pcm(path, layout.RATE_HZ, 1)[:, 0] / FULL_SCALE
+            return path
     raise GateError(f"the speech pool has lost the clip {digest}; delete its prepared-* folders")
 
 

@@ -10,7 +10,7 @@ from earmark_builders.acoustics.room import OCTAVE_BANDS_HZ
 from earmark_recipes.dish_bench.build import geometry
 from earmark_recipes.dish_bench.build.clips import Clip, Pool, describe_faults
 from earmark_recipes.dish_bench.build.draws import random_for, shuffled
-from earmark_recipes.dish_bench.build.items import Room, Sound, Task
+from earmark_recipes.dish_bench.build.items import Room, Task
 from earmark_recipes.dish_bench.build.text import contains, words
 from earmark_recipes.dish_bench.schema import layout, rows
 from earmark_recipes.dish_bench.schema.layout import Split
@@ -31,7 +31,6 @@ MIN_OVERLAP_MS = 500
 PAUSE_MS = (400, 3000)
 SECOND_UTTERANCE_CHANCE = 0.6
 PLAYBACK_CHANCE = 0.85
-GAIN_DB = 3.0
 ATTEMPTS = 200
 _SAMPLES_A_MS = layout.RATE_HZ // 1000
 ROOM_SIZES_M = ((5.0, 9.0), (2.6, 3.4), (4.5, 8.0))
@@ -303,9 +302,10 @@ def _task(outline: Outline, places: Sequence[Point], speech: SplitClips, rng: Ra
             for c in (turn.clip for _, turn in played)
         ),
     )
-    gains_db = {name: round(rng.uniform(-GAIN_DB, GAIN_DB), 2) for name in turns}
+    most_db = layout.MAX_GAIN_DB
+    gains_db = {name: round(rng.uniform(-most_db, most_db), 2) for name in turns}
     sounds = tuple(
-        Sound(
+        rows.Sound(
             source_id=name,
             start_sample=turn.start_ms * _SAMPLES_A_MS,
             clip_blake3=turn.clip.blake3,

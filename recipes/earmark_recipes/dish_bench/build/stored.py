@@ -26,6 +26,12 @@ class StoredScene:
     sources: rows.Sources
     room: Room
     recordings: list[rows.Recording]
+    sounds: tuple[rows.Sound, ...]
+
+    @property
+    def corpus_ids(self) -> set[str]:
+        said = {u.corpus_id for human in self.sources.humans for u in human.utterances}
+        return said | {origin.corpus_id for origin in self.sources.playback}
 
 
 def dish_provenance(root: Path) -> Provenance:
@@ -45,6 +51,8 @@ def read_scenes(root: Path) -> list[StoredScene]:
             continue
         sources = read_rows(root / layout.private("sources", split), rows.Sources)
         by_scene = {row.scene_id: row for row in sources}
+        mixes = root / layout.private("mixes", split)  # format 1 has none
+        sounds = {m.scene_id: m.sounds for m in read_rows(mixes, rows.Mix)} if mixes.exists() else {}
         recordings = defaultdict(list)
         for recording in read_rows(root / layout.public("recordings", split), rows.Recording):
             recordings[recording.scene_id].append(recording)
@@ -58,8 +66,8 @@ def read_scenes(root: Path) -> list[StoredScene]:
                     semantics=read_model(root / assets["semantics"], rows.Semantics),
                     materials=read_model(root / assets["materials"], rows.Materials),
                 )
-            room = rooms[scene.room_id]
-            stored.append(StoredScene(split, scene, by_scene[name], room, recordings[name]))
+            room, played = rooms[scene.room_id], sounds.get(name, ())
+            stored.append(StoredScene(split, scene, by_scene[name], room, recordings[name], played))
     return stored
 
 
@@ -85,11 +93,13 @@ class Parent:
 
     def retained(self, scene_id: str) -> Task:
         stored = self.scenes[scene_id]
+        places = (layout.audio, layout.head, *([layout.responses] if stored.sounds else []))
         paths = [
             place(stored.split, f"{scene_id}_{robot.robot_id}")
             for robot in stored.scene.robots
-            for place in (layout.audio, layout.head)
+            for place in places
         ]
+        paths += [layout.clip(stored.split, sound.clip_blake3) for sound in stored.sounds]
         if missing := [path for path in paths if path not in self.digests]:
             raise InputError(f"{ROLE} has no {missing[0]}; see `earmark audit`")
         return Task(
@@ -98,6 +108,7 @@ class Parent:
             room=stored.room,
             scene=stored.scene,
             sources=stored.sources,
+            sounds=stored.sounds,
             inherited={path: self.digests[path] for path in paths},
             revision=self.revision(scene_id, None),
         )

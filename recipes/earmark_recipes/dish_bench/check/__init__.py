@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from earmark_audit.checker import Checker
 from earmark_audit.contents import Snapshot
 from earmark_audit.sounds import EXACT_COPIES, Sounds, by_folder
-from earmark_recipes.dish_bench.check import described, identity, listening, questions
+from earmark_recipes.dish_bench.check import described, identity, listening, mixes, questions
 from earmark_recipes.dish_bench.check.world import check_scene_ids, check_scenes, read_worlds
 from earmark_recipes.dish_bench.schema import layout
 
@@ -42,6 +42,8 @@ CHECKER = Checker(
         identity.check_base,
         identity.check_parent,
         identity.check_splits,
+        mixes.check_clips,
+        mixes.check_talkers,
         listening.check_recordings,
         described.check_links,
         described.check_audio,

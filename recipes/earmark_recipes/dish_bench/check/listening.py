@@ -1,8 +1,8 @@
 """Listens to every recording: does the audio itself agree with the labels?
 
-Blind direction finding misses too many faults in overlapped speech. So the stored head of the first
-human's response is checked against the geometry, and the recording is tied to that head. Only later
-talkers are judged blindly, and never one at a time.
+These checks need no dry clips. The stored head of the first human's response is checked against the
+geometry, and the recording is tied to that head. Later talkers are left to mixes.py. In a scene of
+format 1 they can only be judged blindly, and never one at a time.
 """
 
 import math
@@ -91,6 +91,7 @@ def hear(snapshot: Snapshot, world: World) -> list[Heard | Unreadable]:
             continue
         lead = audio[start : start + HEAD_SAMPLES].astype(np.float64)
         lead = np.pad(lead, ((0, HEAD_SAMPLES - len(lead)), (0, 0)))
+        is_blind = layout.responses(world.split, recording.recording_id) not in snapshot.files
         pressure = lead[:, 0], head[:, 0]
         pose = geometry.poses(world.robots[robot_id])[0]
         places = {name: pose.local(point) for name, point in world.positions.items()}
@@ -104,7 +105,7 @@ def hear(snapshot: Snapshot, world: World) -> list[Heard | Unreadable]:
                 foa.cross_relation(*reference, *pressure) if reference else None,
                 _stray_s(audio, turns),
                 _faintest(audio[:, 0], turns),
-                list(_votes(audio, turns, places)),
+                list(_votes(audio, turns, places)) if is_blind else [],
             )
         )
         reference = reference or pressure
@@ -259,9 +260,9 @@ def _judge_pools(voters: Sequence[Heard], report: Report) -> None:
         report.withdraw("signal.direction", reason)
         return
     report.notes.append(
-        "Each scene's first human was located in every recording. Later talkers had a blind test, "
-        f"pooled over at least {min(POOL_RECORDINGS, len(voters))} recordings, which one wrong "
-        "talker can pass."
+        "In scenes without dry clips, the first human was located in every recording. Later talkers "
+        f"had a blind test, pooled over at least {min(POOL_RECORDINGS, len(voters))} recordings, "
+        "which one wrong talker can pass."
     )
     # A build too small for one full pool is held to what its few votes can show.
     needed = None if pools else votes_needed(total)

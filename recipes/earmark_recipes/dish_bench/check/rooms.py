@@ -1,15 +1,20 @@
 """A room's three assets, and whether they describe one shoebox."""
 
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
 from itertools import product
+from pathlib import Path
+from typing import Any, cast
 
 from earmark_audit.contents import Snapshot
-from earmark_manifests.readers import read_text
+from earmark_manifests.readers import read_json, read_text
 from earmark_recipes.dish_bench.schema import layout
 from earmark_recipes.dish_bench.schema.rows import SURFACES, Materials, Point, Semantics
 from earmark_schemas.errors import InputError
 
 MAX_MESH_BYTES = 1 << 20
+BANDS_HZ = (125, 250, 500, 1000, 2000, 4000, 8000)
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,11 @@ def read_room(snapshot: Snapshot, room_id: str) -> Room | None:
     bands = {len(material.absorption) for material in materials.surfaces.values()}
     whole = materials.room_id == room_id and bands == {len(materials.bands_hz)}
     check.expect(whole, paths["materials"], f"is not for {room_id}, or lacks a band")
+    for surface, material in materials.surfaces.items():
+        listed = materials.bands_hz == BANDS_HZ and _absorptions().get(material.name)
+        message = f"{surface} does not have the absorption of {material.name}, its name in prompts"
+        same = listed == list(material.absorption)
+        snapshot.report["label.material"].expect(same, paths["materials"], message)
     with check.reading(paths["mesh"]):
         faces = _faces(read_text(snapshot.file(paths["mesh"]), MAX_MESH_BYTES))
         corners = list(product(*((0.0, side) for side in semantics.size_m)))
@@ -40,6 +50,14 @@ def read_room(snapshot: Snapshot, room_id: str) -> Room | None:
         }
         check.expect(faces == box, paths["mesh"], f"is not a box of {semantics.size_m} m")
     return Room(semantics.size_m, materials)
+
+
+@cache
+def _absorptions() -> dict[str, list[float]]:
+    """Read pyroomacoustics' table of materials. Importing the package would take seconds."""
+    package = Path(cast(Any, find_spec("pyroomacoustics")).origin).parent
+    groups = read_json(package / "data" / "materials.json")["absorption"].values()
+    return {name: entry["coeffs"] for group in groups for name, entry in group.items()}
 
 
 def _faces(mesh: str) -> dict[str, set[tuple[float, ...]]]:

@@ -67,7 +67,7 @@ class World:
 
 @check(
     *("schema.asset", "bytes.recording", "link.id", "link.scene", "count.config", "leak.file"),
-    *("leak.answer", "label.scene"),
+    *("leak.answer", "label.scene", "label.material"),
     needs=tables.POSITIONS,
 )
 def check_scenes(snapshot: Snapshot) -> None:

@@ -15,6 +15,7 @@ ROWS: dict[str, type[Model]] = {
     "pairs": rows.Pair,
     "gold": rows.Gold,
     "sources": rows.Sources,
+    "mixes": rows.Mix,
     "targets": rows.Target,
     "matches": rows.Match,
     "mapping": rows.Revision,

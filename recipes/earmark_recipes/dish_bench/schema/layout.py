@@ -1,7 +1,8 @@
 """Where each file of a release lies. Every path, here and in a row, is from the release's root.
 
     public/<split>/       inputs, prompts, pairs, scenes, views, recordings (.jsonl)
-    private/<split>/      gold, targets, sources (.jsonl), and heads/<recording_id>.wav
+    private/<split>/      gold, targets, sources, mixes (.jsonl), clips/<blake3>.wav,
+                          heads/<recording_id>.wav, responses/<recording_id>.wav
     public/audio/<split>/<recording_id>.wav
     public/scenes/<room_id>/      mesh.obj, materials.json, semantics.json
     data/<split>-00000-of-00001.parquet       the index of all questions
@@ -24,6 +25,10 @@ CHANNELS = ("W", "Y", "Z", "X")
 HEAD_SAMPLES = 2048
 MAX_RESPONSE_S = 0.8
 """No room response is longer, so a recording is silent this long after the last speech."""
+RESPONSE_AT_1_M = 0.5
+"""The height, in a stored response, of a sound that has travelled one metre."""
+MAX_GAIN_DB = 3.0
+"""How much louder or softer than its clip a talker may be."""
 MIN_LEAD_IN_S = 0.25
 """The first human of a scene speaks alone for at least this long."""
 
@@ -68,6 +73,16 @@ def audio(split: str, recording_id: str) -> str:
 def head(split: str, recording_id: str) -> str:
     """The start of the first human's response at that receiver. A scene's heads share one gain."""
     return f"private/{split}/heads/{recording_id}.wav"
+
+
+def clip(split: str, blake3: str) -> str:
+    """Return the path of a dry clip, which is named by its content."""
+    return f"private/{split}/clips/{blake3}.wav"
+
+
+def responses(split: str, recording_id: str) -> str:
+    """The response of each source that the receiver hears, end to end in order of `source_id`."""
+    return f"private/{split}/responses/{recording_id}.wav"
 
 
 def room_assets(room_id: str) -> dict[str, str]:

@@ -226,6 +226,23 @@ class Sources(Model):
     """One for each entry of the scene's playback log."""
 
 
+class Sound(Model):
+    """One dry clip, played by a human or a robot."""
+
+    source_id: Id
+    start_sample: int = Field(ge=0, le=3600 * 16000)
+    clip_blake3: Digest
+    gain_db: float = Field(ge=-100, le=100)
+
+
+class Mix(Model):
+    """private/<split>/mixes.jsonl: what a scene's recordings are made of. Since format 2."""
+
+    scene_id: Id
+    sounds: tuple[Sound, ...] = Field(min_length=1, max_length=32)
+    """The utterances of each human in turn, then the entries of the playback log."""
+
+
 class Target(Model):
     """private/<split>/targets.jsonl: whom a query of a base task is about."""
 

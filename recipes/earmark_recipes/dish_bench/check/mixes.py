@@ -1,0 +1,313 @@
+"""Ties every talker of every recording to its words, its time and its place.
+
+A release keeps the dry clips and the room responses. Each clip must say its text, each response
+must be that of its two places in the room (responses.py), and each recording must be the sum of
+those clips through those responses. Only rounding to 16 bits may be left over.
+"""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark_audit import foa
+from earmark_audit.checker import check
+from earmark_audit.contents import Snapshot
+from earmark_audit.signals.store import Store, cache_folder
+from earmark_audit.words.gate import Utterance, check_words
+from earmark_manifests.hashing import digest_file, digest_of
+from earmark_manifests.progress import track
+from earmark_manifests.threads import usable_cores
+from earmark_manifests.wav import FULL_SCALE, Pcm, read_pcm
+from earmark_recipes.dish_bench.check import geometry, responses, rooms, tables
+from earmark_recipes.dish_bench.check.world import World, read_worlds
+from earmark_recipes.dish_bench.schema import layout, rows
+from earmark_recipes.dish_bench.schema.layout import CHANNELS, RATE_HZ
+from earmark_schemas.errors import InputError, first_few
+
+MAX_RESIDUAL_DB = 20.0
+"""Over what rounding explains, in any block."""
+MAX_GAIN_MISS = 0.002
+BLOCK = 1600
+CODES = ("signal.mixture", "signal.distance", "signal.room")
+_FORMAT_1 = "format 1 keeps no dry clips"
+_ONE_M = layout.RESPONSE_AT_1_M * FULL_SCALE
+_SHORTEST_RESPONSE_S = 0.4
+
+Verdict = tuple[str, str, str]
+"""A code, a path, and the fault or ""."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    """An utterance or a playback, as its labels have it."""
+
+    source_id: str
+    start_s: float
+    end_s: float
+    text: str
+    corpus_id: str
+    voice: tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Played:
+    """A scene, and the clip behind each of its turns."""
+
+    world: World
+    turns: Sequence[tuple[Turn, rows.Sound]]
+
+    def paths(self) -> set[str]:
+        """Return the private files that its recordings are made of."""
+        split, recordings = self.world.split, self.world.recordings.values()
+        clips = {layout.clip(split, sound.clip_blake3) for _, sound in self.turns}
+        return clips | {layout.responses(split, row.recording_id) for row in recordings}
+
+
+def _turns(world: World) -> Iterator[Turn]:
+    for name, human in world.humans.items():
+        for u in human.utterances:
+            yield Turn(name, u.start_s, u.end_s, u.text, u.corpus_id, (human.speaker, human.person))
+    for p, origin in zip(world.scene.playback, world.sources.playback, strict=True):
+        voice = origin.speaker, origin.person
+        yield Turn(p.robot_id, p.start_s, p.end_s, p.text, origin.corpus_id, voice)
+
+
+def _is_format_1(snapshot: Snapshot) -> str | None:
+    if snapshot.is_foreign or layout.private("mixes", "test") in snapshot.files:
+        return None
+    return _FORMAT_1 if snapshot.provenance.format_version == 1 else None
+
+
+def read_mixes(snapshot: Snapshot) -> dict[str, Played]:
+    """Return, by id, the scenes whose mix agrees with their labels. Rules share them."""
+    report, worlds = snapshot.report, snapshot.once(read_worlds)
+    found: dict[str, Played] = {}
+    if _is_format_1(snapshot):
+        return found
+    retained = set()
+    if layout.MAPPING in snapshot.files:
+        revisions = snapshot.reread(layout.MAPPING, rows.Revision)
+        retained = {row.scene_id for row in revisions if row.status == "retained"}
+    parent, older = snapshot.inputs.get("dish-bench.parent"), []
+    for split in tables.scenes_asked(snapshot):
+        path = layout.private("mixes", split)
+        mixes = tables.by_id(tables.stream(snapshot, path, rows.Mix), "scene_id", path, report)
+        for world in (world for world in worlds if world.split == split):
+            name, turns = world.scene.scene_id, list(_turns(world))
+            if mix := mixes.pop(name, None):
+                fault = next(_mix_faults(snapshot, split, turns, mix.sounds), None)
+                if report["link.mix"].expect(not fault, path, f"{name}: {fault}"):
+                    found[name] = Played(world, list(zip(turns, mix.sounds, strict=True)))
+                    continue
+            else:
+                own = layout.responses(split, f"{name}_R01")
+                if name in retained and not (parent and (parent / own).exists()):
+                    older.append(name)
+                    continue
+                report["link.mix"].expect(False, path, f"{name} has no row")
+            snapshot.unread.append(path)
+        for name in mixes if not snapshot.unread else ():
+            report["link.mix"].expect(False, path, f"{name} is no scene of this split")
+    if older:
+        report.notes.append(
+            f"{len(older):,} scenes ({first_few(older, 3)}) were retained from a parent release, "
+            f"and {_FORMAT_1}: their words, rooms and single later talkers were not checked."
+        )
+    return found
+
+
+def _mix_faults(
+    snapshot: Snapshot, split: str, turns: Sequence[Turn], sounds: Sequence[rows.Sound]
+) -> Iterator[str]:
+    if [turn.source_id for turn in turns] != [sound.source_id for sound in sounds]:
+        yield "its sounds are not its humans' utterances and then its playback"
+        return
+    for turn, sound in zip(turns, sounds, strict=True):
+        name, path = turn.source_id, layout.clip(split, sound.clip_blake3)
+        if round(turn.start_s * RATE_HZ) != sound.start_sample:
+            yield f"{name} starts at {sound.start_sample / RATE_HZ} s, not at {turn.start_s} s"
+        if abs(sound.gain_db) > layout.MAX_GAIN_DB:
+            yield f"{name} has a gain of {sound.gain_db} dB, beyond ±{layout.MAX_GAIN_DB} dB"
+        if path not in snapshot.entries or snapshot.entries[path].blake3 != sound.clip_blake3:
+            yield f"the clip of {name}, {path}, is absent or has other content"
+
+
+@check("link.mix", "signal.words", needs=tables.POSITIONS, unless=_is_format_1)
+def check_clips(snapshot: Snapshot) -> None:
+    """A clip has one text, name and voice in all scenes, is used, and says that text."""
+    report, scenes = snapshot.report, snapshot.once(read_mixes).values()
+    uses: dict[str, dict[tuple[object, ...], Turn]] = defaultdict(dict)
+    for played in scenes:
+        for turn, sound in played.turns:
+            path = layout.clip(played.world.split, sound.clip_blake3)
+            uses[path].setdefault((turn.text, turn.voice), turn)
+    for path, labels in uses.items():
+        named = first_few(f"{turn.voice[0]} saying {turn.text!r}" for turn in labels.values())
+        report["link.mix"].expect(len(labels) == 1, path, f"has several labels: {named}")
+    known = {path for played in scenes for path in played.paths()}
+    for path in snapshot.under("private/") if not snapshot.unread else ():
+        if path.split("/")[2:3] in (["clips"], ["responses"]):
+            report["link.mix"].expect(path in known, path, "is part of no scene")
+
+    remedy = "It is the clip {0}: add {0} to speech.exclude, and build again"
+    said = [(path, turn) for path in sorted(uses) for turn in uses[path].values()]
+    check_words(snapshot, [Utterance(p, t.text, remedy=remedy.format(t.corpus_id)) for p, t in said])
+    _withdraw_if_all_are_older(snapshot, ("link.mix", "signal.words"))
+
+
+@check(*CODES, needs=tables.POSITIONS, unless=_is_format_1)
+def check_talkers(snapshot: Snapshot) -> None:
+    """Each recording holds its talkers, from their places in its room, and nothing else."""
+    listen(snapshot, list(snapshot.once(read_mixes).values()))
+    _withdraw_if_all_are_older(snapshot, CODES)
+
+
+def _withdraw_if_all_are_older(snapshot: Snapshot, codes: Sequence[str]) -> None:
+    for code in codes if not snapshot.once(read_mixes) and not snapshot.unread else ():
+        snapshot.report.withdraw(code, f"every scene is a parent release's, and {_FORMAT_1}")
+
+
+def listen(snapshot: Snapshot, scenes: Sequence[Played]) -> None:
+    """Judge the scenes on all cores, but for those whose files and labels have passed before."""
+    with (
+        Store(cache_folder(snapshot.root), "dish-bench") as store,
+        ThreadPoolExecutor(min(usable_cores(), 8)) as pool,
+    ):
+        keys = [_key(snapshot, played) for played in scenes]
+        known = list(map(store.get, keys))
+        fresh = [played for played, kept in zip(scenes, known, strict=True) if not kept]
+        heard = pool.map(partial(hear, snapshot), fresh)
+        for key, kept in track(zip(keys, known, strict=True), "Finding the talkers", len(keys)):
+            verdicts = json.loads(kept) if kept else next(heard)
+            for code, path, fault in verdicts:
+                snapshot.report.declared(code).expect(not fault, path, fault)
+                if fault and code in ("schema.audio", "schema.asset"):
+                    snapshot.unread.append(path)
+            if not kept and not any(fault for _, _, fault in verdicts):
+                store.put(key, json.dumps(verdicts).encode())
+
+
+def _key(snapshot: Snapshot, played: Played) -> str:
+    """A digest of all that a scene's verdicts rest on. The entries' digests were verified."""
+    world = played.world
+    paths = sorted({*played.paths(), *(row.path for row in world.recordings.values())})
+    files = [(path, snapshot.files.get(path)) for path in paths]
+    labels = repr((world.scene, world.sources, world.room, played.turns))
+    return digest_of([_code_digest(), files, labels])
+
+
+@cache
+def _code_digest() -> list[str]:
+    files = [__file__, *(module.__file__ for module in (responses, rooms, geometry, foa, layout))]
+    return [digest_file(Path(str(file))).blake3 for file in files]
+
+
+def hear(snapshot: Snapshot, played: Played) -> list[Verdict]:
+    """Judge a scene's recordings, and the response of each talker at each receiver."""
+    world, verdicts = played.world, list[Verdict]()
+    path, first_gain = "", None
+    try:
+        dry = []
+        for turn, sound in played.turns:
+            path = layout.clip(world.split, sound.clip_blake3)
+            clip = read_pcm(snapshot.file(path), RATE_HZ, 1)[:, 0]
+            if (samples := round(turn.end_s * RATE_HZ) - sound.start_sample) != len(clip):
+                message = f"lasts {len(clip):,} samples, and not the {samples:,} of its label"
+                return [("link.mix", path, f"{message} in {world.scene.scene_id}")]
+            dry.append((sound, clip * np.float32(10 ** (sound.gain_db / 20))))
+        for robot_id, recording in sorted(world.recordings.items()):
+            own = [(sound, clip) for sound, clip in dry if sound.source_id != robot_id]
+            path = layout.responses(world.split, recording.recording_id)
+            by_source = _read_responses(snapshot.file(path), {sound.source_id for sound, _ in own})
+            audio = read_pcm(snapshot.file(path := recording.path), RATE_HZ, len(CHANNELS))
+            verdicts += _judge_places(world, robot_id, by_source)
+            gain, over_db, at = residual(audio, own, by_source)
+            fault = _mixture_fault(played, robot_id, over_db, at) if gain > 0 else "lacks its talkers"
+            if not fault and abs(gain / (first_gain := first_gain or gain) - 1) > MAX_GAIN_MISS:
+                fault = f"has {gain / first_gain:.3f} times the gain of the scene's other receiver"
+            verdicts.append(("signal.mixture", path, fault))
+    except InputError as error:
+        verdicts.append(("schema.audio", path, error.reason))
+    return verdicts
+
+
+def _read_responses(file: Path, sources: set[str]) -> dict[str, NDArray[np.float32]]:
+    pcm = read_pcm(file, RATE_HZ, len(CHANNELS))
+    length, rest = divmod(len(pcm), len(sources))
+    if rest or not _SHORTEST_RESPONSE_S <= length / RATE_HZ <= layout.MAX_RESPONSE_S:
+        raise InputError(f"does not hold the responses of {first_few(sorted(sources))}")
+    parts = np.split(np.ascontiguousarray(pcm.T) / np.float32(_ONE_M), len(sources), axis=1)
+    return dict(zip(sorted(sources), parts, strict=True))
+
+
+def _judge_places(
+    world: World, robot_id: str, by_source: Mapping[str, NDArray[np.float32]]
+) -> Iterator[Verdict]:
+    path, pose = world.recordings[robot_id].path, geometry.poses(world.robots[robot_id])[0]
+    for name, response in by_source.items():
+        source_m = world.positions[name]
+        if not (world.room and responses.can_model(world.room, source_m, pose.position_m)):
+            yield "signal.room", path, f"{name} and {robot_id} are not two places in a usual room"
+            continue
+        faults = responses.faults(response.astype(np.float64), world.room, source_m, pose)
+        found, fault = next(faults, (None, ""))
+        for code in ("signal.distance", "signal.direction", "signal.room"):
+            yield code, path, f"{name} {fault}" if code == found else ""
+
+
+def _mixture_fault(played: Played, robot_id: str, over_db: float, at: int) -> str:
+    if over_db <= MAX_RESIDUAL_DB:
+        return ""
+    from_s, to_s = at / RATE_HZ, (at + BLOCK) / RATE_HZ
+    talkers = {t.source_id for t, _ in played.turns if t.start_s < to_s and from_s < t.end_s}
+    due = " and ".join(sorted(talkers - {robot_id})) or "nobody"
+    return (
+        f"from {from_s:.1f} s, when it should hear {due}, it is not the sum of its clips through "
+        f"their responses: {over_db:.0f} dB more is left than rounding explains"
+    )
+
+
+def residual(
+    audio: Pcm,
+    dry: Sequence[tuple[rows.Sound, NDArray[np.float32]]],
+    by_source: Mapping[str, NDArray[np.float32]],
+) -> tuple[float, float, int]:
+    """Return the least-squares gain, the worst block's residual in dB, and that block's start.
+
+    The residual is over what rounding explains: 1/12 for the recording, and for each tap of a
+    response 1/12 times the square of the dry sample that meets it.
+    """
+    from scipy import fft
+
+    taps = next(iter(by_source.values())).shape[1]
+    ends = (sound.start_sample + len(clip) + taps for sound, clip in dry)
+    blocks = -(-max(len(audio), *ends) // BLOCK)
+    model, rest = np.zeros((2, len(CHANNELS), blocks * BLOCK), np.float32)
+    power = np.zeros(blocks * BLOCK, np.float32)
+    for sound, clip in dry:
+        start, length = sound.start_sample, len(clip) + taps - 1
+        size = fft.next_fast_len(length, real=True)
+        wet = fft.irfft(fft.rfft(clip, size) * fft.rfft(by_source[sound.source_id], size), size)
+        model[:, start : start + length] += wet[:, :length]
+        power[start : start + len(clip)] += clip * clip
+    rest[:, : len(audio)] = audio.T
+
+    def by_block(first: NDArray[np.float32], second: NDArray[np.float32]) -> foa.Array:
+        pair = (signal.reshape(-1, blocks, BLOCK) for signal in (first, second))
+        return np.asarray(np.einsum("cbn,cbn->cb", *pair), np.float64)
+
+    gain = float(by_block(rest, model).sum() / (by_block(model, model).sum() or 1))
+    model *= np.float32(gain)
+    rest -= model
+    meeting = np.convolve(power.reshape(blocks, -1).sum(axis=1), np.ones(taps // BLOCK + 2))
+    rounding = BLOCK * (1 + (gain / _ONE_M) ** 2 * meeting[:blocks]) / 12
+    over = by_block(rest, rest).max(axis=0) / rounding
+    return gain, 10 * math.log10(over.max() + 1e-12), int(over.argmax()) * BLOCK
