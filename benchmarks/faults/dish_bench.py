@@ -6,6 +6,7 @@ The stored responses and heads are then those of the wrong audio, as a buggy bui
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -14,8 +15,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.faults import Fault
-from earmark_manifests.hashing import digest_file
-from earmark_manifests.manifest import MANIFEST, REPORT, Entry, describe_files, payload_digest, write_manifest
+from earmark_manifests.hashing import digest_file, sha256_file
+from earmark_manifests.manifest import (
+    MANIFEST,
+    REPORT,
+    Entry,
+    describe_files,
+    payload_digest,
+    write_manifest,
+)
+from earmark_manifests.tables import write_jsonl, write_model
 from earmark_manifests.tree import list_files
 from earmark_manifests.wav import read_pcm, write_wav
 from earmark_recipes.dish_bench.build import render
@@ -72,12 +81,12 @@ def with_books_kept(damage: Callable[[Path, Task], None]) -> Apply:
 
     def apply(root: Path) -> None:
         task = victim(root)
-        paths = [layout.audio(task.split, f"{task.id}_{r.robot_id}") for r in task.scene.robots]
-        before = [digest_file(root / path, sha256=True).sha256 for path in paths]
+        paths = [row.path for stored in read_scenes(root) for row in stored.recordings]
+        before = [sha256_file(root / path) for path in paths]
         damage(root, task)
         for path, old in zip(paths, before, strict=True):
-            new = digest_file(root / path, sha256=True).sha256
-            replace_text(root / layout.public("recordings", task.split), str(old), str(new))
+            if (new := sha256_file(root / path)) != old:
+                replace_text(root / layout.public("recordings", task.split), old, new)
         if (root / layout.ARCHIVE).exists():
             reseal_base(root)
 
@@ -93,7 +102,7 @@ def reseal_base(root: Path) -> None:
         paths = [p for p in list_files(root) if not p.startswith(layout.KW_ASR)]
         paths = [p for p in paths if not (root / layout.ARCHIVE / p).exists()]
         found = describe_files(root, [p for p in paths if p != layout.ARCHIVE + MANIFEST])
-        found = [changed(e, "path", lambda p: p.removeprefix(layout.ARCHIVE)) for e in found]
+        found = [replace(e, path=e.path.removeprefix(layout.ARCHIVE)) for e in found]
         return sorted(found, key=lambda entry: entry.path)
 
     report = root / layout.ARCHIVE / REPORT
@@ -204,6 +213,57 @@ def scaled(*gains: float) -> Callable[[Signal], Signal]:
     return lambda response: response * np.array(gains)[:, None]
 
 
+def renamed_material(root: Path, task: Task) -> None:
+    """The floor keeps its name, and so its prompts, but has the ceiling's absorption."""
+    ceiling = task.room.materials.surfaces["ceiling"].absorption
+    room = changed(task.room, "materials.surfaces.floor.absorption", lambda _: ceiling)
+    write_model(root / task.scene.room_assets["materials"], room.materials)
+    for user in tasks_of(root):
+        if user.scene.room_id == task.scene.room_id:
+            rendered(root, user)
+
+
+def mixed(change: Callable[[Path, Task], Task]) -> Apply:
+    """The plan is wrong, and the table of mixes says what was played."""
+
+    def damage(root: Path, task: Task) -> None:
+        rendered(root, wrong := change(root, task))
+        tasks = [wrong if other.id == task.id else other for other in tasks_of(root)]
+        mixes = (rows.Mix(scene_id=each.id, sounds=each.sounds) for each in tasks)
+        write_jsonl(root / layout.private("mixes", task.split), mixes)
+
+    return with_books_kept(damage)
+
+
+def clips_exchanged(_: Path, task: Task) -> Task:
+    """H02 says its second sentence first."""
+    at = second_human(task)
+    first, second = (sound.clip_blake3 for sound in task.sounds[at : at + 2])
+    if task.sources.humans[1].utterances[1].end_s > 10:  # a longer clip would not fit there
+        first = second
+    task = changed(task, f"sounds.{at}.clip_blake3", lambda _: second)
+    return changed(task, f"sounds.{at + 1}.clip_blake3", lambda _: first)  # type: ignore[no-any-return]
+
+
+def late(gain: float, echo: float = 0) -> Callable[[Signal], Signal]:
+    """Scale all after 70 ms, and add an echo at 0.3 s."""
+
+    def change(response: Signal) -> Signal:
+        response[:, 1120:] *= gain
+        response[:2, 4800] += echo
+        return response
+
+    return change
+
+
+def second_half_reversed(pcm: Pcm, *_: object) -> Pcm:
+    return np.vstack([pcm[: len(pcm) // 2], pcm[len(pcm) // 2 :][::-1]])
+
+
+def like_noise(pcm: Pcm, *_: object) -> Signal:
+    return np.random.default_rng(0).normal(0, pcm.std(), pcm.shape)
+
+
 FAULTS = [
     Fault("a later talker's elevation is flipped", "source", filtered("H02", scaled(1, 1, -1, 1))),
     Fault("a playing robot is mirrored left to right", "source", filtered("", scaled(1, -1, 1, 1))),
@@ -251,4 +311,51 @@ FAULTS = [
         "source",
         respoken(lambda pcm, root, task: other_speech(root, task, len(pcm))),
     ),
+    Fault(
+        "a later talker is 3 cm higher",
+        "inventory",
+        planned("sources.humans.1.position_m.1", lambda y_m: y_m + 0.03),
+    ),
+    Fault("a later talker is 3 dB too soft", "inventory", filtered("H02", scaled(*[0.7] * 4))),
+    Fault(
+        "a talker is 20 dB down, and the mix says so",
+        "inventory",
+        mixed(lambda _, task: changed(task, "sounds.-1.gain_db", lambda _: -20.0)),
+    ),
+    Fault(
+        "playback is 5 ms early, and the mix says so",
+        "inventory",
+        mixed(lambda _, task: changed(task, "sounds.-1.start_sample", lambda start: start - 80)),
+    ),
+    Fault(
+        "a talker's sentences change places, and the mix says so",
+        "inventory",
+        mixed(clips_exchanged),
+    ),
+    Fault("an unlisted person whispers at -30 dB", "inventory", recorded(with_intruder(0.03))),
+    Fault("a later talker has no reverberant tail", "inventory", filtered("H02", late(0))),
+    Fault("a later talker has an echo from nowhere", "inventory", filtered("H02", late(1, 0.05))),
+    Fault(
+        "the ceiling is 2 cm higher than the prompt says",
+        "inventory",
+        planned("room.semantics.size_m.1", lambda side_m: side_m + 0.02),
+    ),
+    Fault(
+        "two facing walls have changed materials",
+        "inventory",
+        planned(
+            "room.materials.surfaces", lambda s: s | {"x_min": s["x_max"], "x_max": s["x_min"]}
+        ),
+    ),
+    Fault(
+        "a wall absorbs 0.05 more than its material",
+        "inventory",
+        planned(
+            "room.materials.surfaces.z_min.absorption",
+            lambda bands: tuple(min(share + 0.05, 1) for share in bands),
+        ),
+    ),
+    Fault("the floor is not of its named material", "inventory", with_books_kept(renamed_material)),
+    Fault("a clip is white noise", "inventory", respoken(like_noise)),
+    Fault("a clip's second half runs backward", "inventory", respoken(second_half_reversed)),
 ]

@@ -1,10 +1,14 @@
 """The releases that these tests share, and small scenes made by hand."""
 
+import shutil
+
 from earmark_builders.spine.configuration import resolve_config
 from earmark_recipes.dish_bench.build.clips import Clip, Pool
 from earmark_recipes.dish_bench.build.prepare import sentence
 from earmark_recipes.dish_bench.check.world import World
 from earmark_recipes.dish_bench.schema import Settings, rows
+from tests.forgery import vouch_for
+from tests.support import edit_json
 
 NAME = "dish-bench"
 BASE = {"dish-bench.kw_asr": False, "shard_size": 8}
@@ -20,6 +24,16 @@ def recorded(real_data):
         "dish-bench.quotas.kw_ambiguous": None,
         "dish-bench.kw_asr": False,
     }
+
+
+def as_format_1(root):
+    """Take from a base release what format 2 added."""
+    (root / "private/test/mixes.jsonl").unlink()
+    for folder in ("clips", "responses"):
+        shutil.rmtree(root / "private/test" / folder)
+    edit_json(root / "provenance.json", lambda record: record.update(format_version=1))
+    vouch_for(root)
+    return root
 
 
 def settings(preset="smoke", **keys):

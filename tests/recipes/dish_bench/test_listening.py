@@ -9,7 +9,7 @@ from earmark_audit import foa
 from earmark_manifests.hashing import sha256_file
 from earmark_manifests.wav import read_audio, read_pcm, write_wav
 from earmark_recipes.dish_bench.check.listening import FALSE_ALARM, HIT_RATE, votes_needed
-from tests.recipes.dish_bench.cases import BASE, NAME
+from tests.recipes.dish_bench.cases import BASE, NAME, as_format_1
 from tests.support import codes_after_sealing, edit_jsonl, exchange, read_jsonl
 
 
@@ -100,8 +100,8 @@ def test_a_small_pool_has_the_binomial_limit(votes):
 
 
 @pytest.mark.parametrize("settings", [BASE, FIVE_SCENES], ids=["smoke", "five scenes"])
-def test_later_talkers_in_the_wrong_place(copy_of, settings):
-    root = copy_of(NAME, settings)
+def test_later_talkers_in_the_wrong_place_without_dry_clips(copy_of, settings):
+    root = as_format_1(copy_of(NAME, settings))
     for path in recordings(root):
         alter(
             path, lambda x: np.vstack([x[: _lead_in_end(x)], x[_lead_in_end(x) :] * [1, -1, 1, 1]])

@@ -124,7 +124,9 @@ def _is_synthetic(task: Task) -> bool:
     return task.sources.humans[0].utterances[0].corpus_id.startswith(SYNTHETIC)
 
 
-def _exceptions(build: Mapping[str, int], revisions: Sequence[rows.Revision], older: int) -> list[str]:
+def _exceptions(
+    build: Mapping[str, int], revisions: Sequence[rows.Revision], older: int
+) -> list[str]:
     found = [
         "Rooms are empty shoeboxes, simulated by the image-source method; upstream's rooms and "
         "simulator are not public.",
@@ -138,8 +140,8 @@ def _exceptions(build: Mapping[str, int], revisions: Sequence[rows.Revision], ol
         )
     if older:
         found.append(
-            f"{older:,} scenes come from a release of format 1, which keeps no dry clips. The audit "
-            "has not checked their words, their rooms, or their later talkers one by one."
+            f"{older:,} scenes come from a release of format 1, which keeps no dry clips. The "
+            "audit has not checked their words, their rooms, or their later talkers one by one."
         )
     if revisions:
         statuses = Counter(revision.status for revision in revisions)

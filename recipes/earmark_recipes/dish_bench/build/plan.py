@@ -95,7 +95,9 @@ def _excluded(settings: Settings, pool: Pool, parent: Parent) -> set[str]:
     return {clip for clip in clips if clip in named or _source_utterance(clip) in named}
 
 
-def _scenes(settings: Settings, speech: SplitClips, parent: Parent, excluded: set[str]) -> list[Task]:
+def _scenes(
+    settings: Settings, speech: SplitClips, parent: Parent, excluded: set[str]
+) -> list[Task]:
     guards, seed = settings.options.guards, settings.seed
     outlines = list(_outlines(settings, speech.split, parent))
     faults = {

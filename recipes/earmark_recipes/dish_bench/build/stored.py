@@ -52,7 +52,9 @@ def read_scenes(root: Path) -> list[StoredScene]:
         sources = read_rows(root / layout.private("sources", split), rows.Sources)
         by_scene = {row.scene_id: row for row in sources}
         mixes = root / layout.private("mixes", split)  # format 1 has none
-        sounds = {m.scene_id: m.sounds for m in read_rows(mixes, rows.Mix)} if mixes.exists() else {}
+        sounds = (
+            {m.scene_id: m.sounds for m in read_rows(mixes, rows.Mix)} if mixes.exists() else {}
+        )
         recordings = defaultdict(list)
         for recording in read_rows(root / layout.public("recordings", split), rows.Recording):
             recordings[recording.scene_id].append(recording)

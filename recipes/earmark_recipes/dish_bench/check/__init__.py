@@ -25,12 +25,15 @@ def _count(snapshot: Snapshot) -> Mapping[str, int]:
     return counts
 
 
-def _recordings(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
-    """The heads are left out: each is little more than one impulse."""
+def _speech(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
+    """Recordings and dry clips. A head or a response is little more than a few impulses."""
     if snapshot.is_foreign:
-        return (use for use in by_folder(snapshot) if use[0].startswith(layout.ROOTS["audio"]))
-    worlds = snapshot.once(read_worlds)
-    return ((row.path, world.split) for world in worlds for row in world.recordings.values())
+        yield from (use for use in by_folder(snapshot) if use[0].startswith(layout.ROOTS["audio"]))
+        return
+    for world in snapshot.once(read_worlds):
+        yield from ((row.path, world.split) for row in world.recordings.values())
+    for split in layout.SPLITS:
+        yield from ((path, split) for path in snapshot.under(f"private/{split}/clips/"))
 
 
 CHECKER = Checker(
@@ -50,8 +53,14 @@ CHECKER = Checker(
     ],
     _count,
     sounds=Sounds(
-        kinds={"private/*/heads/*": ()},
-        splits=_recordings,
+        kinds={
+            "private/*/heads/*": (),
+            # Each starts with the silence before its direct sound, right after another's tail.
+            "private/*/responses/*": ("signal.dropout",),
+            # The plan has screened a corpus, and keeps what most of it has.
+            "private/*/clips/*": ("signal.clipped", "signal.bandwidth", "signal.dropout"),
+        },
+        splits=_speech,
         repeats=True,  # Receivers hear one scene, and scenes share utterances.
         split_code="split.audio",
         limits=EXACT_COPIES,

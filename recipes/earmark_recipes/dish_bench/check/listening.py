@@ -260,9 +260,9 @@ def _judge_pools(voters: Sequence[Heard], report: Report) -> None:
         report.withdraw("signal.direction", reason)
         return
     report.notes.append(
-        "In scenes without dry clips, the first human was located in every recording. Later talkers "
-        f"had a blind test, pooled over at least {min(POOL_RECORDINGS, len(voters))} recordings, "
-        "which one wrong talker can pass."
+        "In scenes without dry clips, the first human was located in every recording. Later "
+        f"talkers had a blind test, pooled over at least {min(POOL_RECORDINGS, len(voters))} "
+        "recordings, which one wrong talker can pass."
     )
     # A build too small for one full pool is held to what its few votes can show.
     needed = None if pools else votes_needed(total)

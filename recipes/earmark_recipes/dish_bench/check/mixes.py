@@ -159,7 +159,9 @@ def check_clips(snapshot: Snapshot) -> None:
 
     remedy = "It is the clip {0}: add {0} to speech.exclude, and build again"
     said = [(path, turn) for path in sorted(uses) for turn in uses[path].values()]
-    check_words(snapshot, [Utterance(p, t.text, remedy=remedy.format(t.corpus_id)) for p, t in said])
+    check_words(
+        snapshot, [Utterance(p, t.text, remedy=remedy.format(t.corpus_id)) for p, t in said]
+    )
     _withdraw_if_all_are_older(snapshot, ("link.mix", "signal.words"))
 
 
@@ -213,7 +215,7 @@ def _code_digest() -> list[str]:
 def hear(snapshot: Snapshot, played: Played) -> list[Verdict]:
     """Judge a scene's recordings, and the response of each talker at each receiver."""
     world, verdicts = played.world, list[Verdict]()
-    path, first_gain = "", None
+    path, first_gain = "", 0.0
     try:
         dry = []
         for turn, sound in played.turns:
@@ -230,7 +232,9 @@ def hear(snapshot: Snapshot, played: Played) -> list[Verdict]:
             audio = read_pcm(snapshot.file(path := recording.path), RATE_HZ, len(CHANNELS))
             verdicts += _judge_places(world, robot_id, by_source)
             gain, over_db, at = residual(audio, own, by_source)
-            fault = _mixture_fault(played, robot_id, over_db, at) if gain > 0 else "lacks its talkers"
+            fault = (
+                _mixture_fault(played, robot_id, over_db, at) if gain > 0 else "lacks its talkers"
+            )
             if not fault and abs(gain / (first_gain := first_gain or gain) - 1) > MAX_GAIN_MISS:
                 fault = f"has {gain / first_gain:.3f} times the gain of the scene's other receiver"
             verdicts.append(("signal.mixture", path, fault))
@@ -244,7 +248,7 @@ def _read_responses(file: Path, sources: set[str]) -> dict[str, NDArray[np.float
     length, rest = divmod(len(pcm), len(sources))
     if rest or not _SHORTEST_RESPONSE_S <= length / RATE_HZ <= layout.MAX_RESPONSE_S:
         raise InputError(f"does not hold the responses of {first_few(sorted(sources))}")
-    parts = np.split(np.ascontiguousarray(pcm.T) / np.float32(_ONE_M), len(sources), axis=1)
+    parts = np.split((pcm.T / _ONE_M).astype(np.float32, "C"), len(sources), axis=1)
     return dict(zip(sorted(sources), parts, strict=True))
 
 

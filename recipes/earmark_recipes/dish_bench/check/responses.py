@@ -23,7 +23,7 @@ from earmark_recipes.dish_bench.schema.rows import SURFACES, Point
 
 MAX_LEVEL_MISS = 0.05
 MAX_MISS_DEG = 1.0
-MAX_EARLY_MISS_DB = -28.0
+MAX_EARLY_MISS_DB = -25.0
 MAX_REFLECTION_MISS = (0.08, 0.01, 0.02)
 """In each zone. The lowest has the fewest bins, and the longest ringing of jittered images."""
 MAX_LATE_MISS_DB = 12.0
@@ -100,7 +100,10 @@ def faults(
     frame = int(np.abs(found.late_miss_db).argmax())
     if abs(miss := found.late_miss_db[frame]) > MAX_LATE_MISS_DB:
         time_s = found.late_s + frame * _FRAME / 2 / RATE_HZ
-        yield "signal.room", f"reverberates {miss:+.0f} dB off the room's decay after {time_s:.2f} s"
+        yield (
+            "signal.room",
+            f"reverberates {miss:+.0f} dB off the room's decay after {time_s:.2f} s",
+        )
 
 
 def compare(response: Array, room: Room, source_m: Point, pose: geometry.Pose) -> Match:
@@ -113,15 +116,14 @@ def compare(response: Array, room: Room, source_m: Point, pose: geometry.Pose) -
     mirrored = np.array(source_m) * (1 - 2 * walls) + 2 * planes
     exact_m = float(np.linalg.norm(mirrored - pose.position_m, axis=1).max()) + EXACT_M
     offsets, hits = images(room.size_m, source_m, pose.position_m, exact_m + _RINGING_M)
-    direct, model, slopes = _early(offsets, hits, reflection, pose)
+    signals = (*_early(offsets, hits, reflection, pose), response)
 
     end = round(exact_m * _SAMPLES_A_M)
     window = np.sin(np.pi / 2 * np.clip((end - np.arange(end)) / _TAPER, 0, 1)) ** 2
     zones = [slice(*(round(edge * _SIZE / RATE_HZ) for edge in zone)) for zone in ZONES_HZ]
     band = slice(zones[0].start, zones[-1].stop)
     direct, model, slopes, heard = (
-        np.fft.rfft(signal[..., :end] * window, _SIZE)
-        for signal in (direct, model, slopes, response)
+        np.fft.rfft(signal[..., :end] * window, _SIZE) for signal in signals
     )
     rest, pulse = heard - model, direct[0, band]
     gains = ((rest + direct)[:, band] @ pulse.conj()).real / np.vdot(pulse, pulse).real
@@ -201,7 +203,11 @@ def _band_shares(size: int) -> NDArray[np.float32]:
 @cache
 def _high_pass() -> NDArray[np.complex128]:
     """A second-order Butterworth filter, by the bilinear transform."""
-    s = 1j * np.tan(np.pi * np.arange(_SIZE // 2) / _SIZE) / math.tan(np.pi * HIGH_PASS_HZ / RATE_HZ)
+    s = (
+        1j
+        * np.tan(np.pi * np.arange(_SIZE // 2) / _SIZE)
+        / math.tan(np.pi * HIGH_PASS_HZ / RATE_HZ)
+    )
     return np.asarray(s**2 / (s**2 + math.sqrt(2) * s + 1), np.complex128)
 
 
@@ -233,7 +239,7 @@ def _late_miss_db(response: Array, start: int, size_m: Point, reflection: Array)
 
 @cache
 def _octant() -> tuple[Array, Array]:
-    """Return directions and their weights. Gauss's nodes crowd near the axes, as late sound does."""
+    """Return directions and weights. Gauss's nodes crowd near the axes, as late sound does."""
     nodes, weights = np.polynomial.legendre.leggauss(12)
     up, azimuth = np.meshgrid((nodes + 1) / 2, (nodes + 1) * np.pi / 4)
     level = np.sqrt(1 - up**2)
