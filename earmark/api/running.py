@@ -72,7 +72,7 @@ def run(
         options = scorer.parser().parse_args(given)
     except SystemExit as error:  # argparse has printed why
         raise InputError(f"the scorer does not take {shlex.join(flags)}") from error
-    chosen = scorer.select(root, Subset.from_options(options))
+    chosen = scorer.select(root, Subset.from_options(options), options)
     job = RunJob(
         Release(root, scorer.recipe),
         options,

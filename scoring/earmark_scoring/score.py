@@ -165,6 +165,7 @@ class Score:
             "recipe": self.release.recipe,
             "manifest_sha256": self.manifest_sha256,
             "official": self.official,
+            **({} if self.official else {"note": "unofficial"}),
             "system": self.system,
             "items": len(self.items),
             "missing": self.missing,

@@ -52,8 +52,8 @@ class Subset:
     ) -> "Subset":
         """Read the values of the flags.
 
-        >>> Subset.of(tasks=["DOA,RANGE", "KW_ASR"], limit=5).flags()
-        ['--tasks=DOA,RANGE,KW_ASR', '--limit=5']
+        >>> Subset.of(tasks=["A,B", "C"], limit=5).flags()
+        ['--tasks=A,B,C', '--limit=5']
         """
         return cls(_names("--tasks", tasks), split, _names("--level", level), limit, limit_seed)
 
