@@ -64,7 +64,7 @@ def run(
     scoring._verify(root)
 
     # The scorer's flags are read first: a mistake in them must not show only after the run.
-    predictions = folder / runner.predictions
+    predictions = folder / (runner.folder or "predictions.jsonl")
     flags = [*Subset.of(tasks, split, level, limit, limit_seed).flags(), *scorer_args]
     flags += ["--extract"] if extract else []
     try:
@@ -72,6 +72,8 @@ def run(
         options = scorer.parser().parse_args(given)
     except SystemExit as error:  # argparse has printed why
         raise InputError(f"the scorer does not take {shlex.join(flags)}") from error
+    if options.extract and not scorer.extracts:
+        raise InputError(f"--extract: the answers to {scorer.recipe} are not text; leave it out")
     chosen = scorer.select(root, Subset.from_options(options), options)
     job = RunJob(
         Release(root, scorer.recipe),
@@ -95,7 +97,7 @@ def run(
             opened = open_system(spec, {**kinds, **runner.kinds}, runner.baselines)
             workers = concurrency or (ENDPOINT_CONCURRENCY if opened.is_endpoint else 1)
             whose = {"release": record, "system": opened.identity}
-            with open_run(folder, runner.predictions, whose, same_system) as journal:
+            with open_run(folder, predictions.name, whose, same_system) as journal:
                 Loop(runner, job, opened, journal, retries).run(items, workers)
                 return scorer.evaluate(options)
     except EarmarkError as error:

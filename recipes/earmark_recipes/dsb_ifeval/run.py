@@ -196,4 +196,4 @@ def _play(session: Session, item: tuple[Benchmark, RunFolder | None, Case]) -> R
     return {}
 
 
-RUNNER = Runner(_items, _play, BASELINES, "runs", content=None, kinds=KINDS)
+RUNNER = Runner(_items, _play, BASELINES, folder="runs", kinds=KINDS)

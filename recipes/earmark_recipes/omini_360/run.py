@@ -18,7 +18,8 @@ from earmark_scoring.running.questions import Audio, Message, Part, Question
 from earmark_scoring.running.runner import Row, RunJob, Runner, Session
 
 from .schema.layout import ASSETS, SOURCES
-from .score.geometry import MAX_STEPS, ActionError, parse_action
+from .score.episodes import extract_action
+from .score.geometry import MAX_STEPS, Action, ActionError, parse_action
 from .score.inputs import EPISODES
 from .score.messages import PolicyInput, build_messages
 from .score.views import render_view
@@ -70,14 +71,21 @@ def _question(task: str, seen: PolicyInput, render: Callable[..., Image.Image]) 
     return Question(messages, task, seen.poses[-1]._asdict())
 
 
+def _action(reply: str) -> Action:
+    """Follow a wrapped action too, for --extract. The strict score still ends the episode there."""
+    try:
+        return parse_action(reply, bare=True)
+    except ActionError:
+        return extract_action(reply)
+
+
 def _play(session: Session, item: tuple[str, PolicyInput]) -> Row:
-    read = partial(parse_action, bare=True)
     (task, seen), replies = item, list[str]()
     render = cache(render_view)  # a view is shown again with the next two
     while len(replies) < MAX_STEPS:
         replies.append(session.ask(partial(_question, task, seen, render)).text or "")
         try:
-            action = read(replies[-1])
+            action = _action(replies[-1])
         except ActionError:
             break
         if action.verb == "submit":

@@ -1,13 +1,8 @@
 """RIR-Bench-Hard for `earmark run`. A system gets no id or path, since both name the category."""
 
-import json
 import math
-import re
-from collections.abc import Iterator, Sequence
 
 from earmark_schemas.errors import InputError
-from earmark_scoring.fields import as_number
-from earmark_scoring.files import as_csv, as_text
 from earmark_scoring.running.questions import Question
 from earmark_scoring.running.runner import Row, RunJob, Runner, Session
 
@@ -34,20 +29,6 @@ def _play(session: Session, path: str) -> Row:
     return {"id": session.id, "raw_text": reply.text}
 
 
-def _estimates(text: str | None) -> list[float | None]:
-    """Read one JSON object, in a code fence or not."""
-    try:
-        given = json.loads(re.sub(r"\A```(json)?|```\Z", "", (text or "").strip()))
-        return [as_number(given.get(metric), None) for metric in evaluate.METRICS]
-    except (ValueError, AttributeError, RecursionError):
-        return [None] * len(evaluate.METRICS)
-
-
-def _table(rows: Sequence[Row]) -> Iterator[str]:
-    cells = ([r["id"], *_estimates(r["raw_text"]), as_text(r["raw_text"])] for r in rows)
-    return as_csv(["id", *evaluate.METRICS, "raw_text"], cells, official=True)
-
-
 def constant(question: Question) -> dict[str, float]:
     """Round figures for a middling room, whatever the response."""
     return {"t60_measured": 1.0, "drr_db": 0.0, "c50_db": 5.0, "edt_s": 1.0}
@@ -60,5 +41,4 @@ def schroeder(question: Question) -> dict[str, float]:
     return {name: value for name, value in values.items() if math.isfinite(value)}
 
 
-_BASELINES = {"constant": constant, "schroeder": schroeder}
-RUNNER = Runner(_items, _play, _BASELINES, "predictions.csv", _table)
+RUNNER = Runner(_items, _play, {"constant": constant, "schroeder": schroeder})

@@ -67,6 +67,10 @@ def chat_system(spec: Spec) -> System:
     url = endpoint_url(spec.url).removesuffix("/chat/completions")
     if own := sorted(_OWN_PARAMS & spec.params.keys()):
         raise InputError(f"--param cannot set {own[0]}")
+    try:
+        json.dumps(spec.params, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"--param must be JSON ({error})") from error
     # A redirect, or a proxy in front of loopback, would send the data to a host nobody named.
     transport = openai.DefaultHttpxClient(
         follow_redirects=False, trust_env=urlsplit(url).hostname not in LOOPBACK

@@ -18,17 +18,25 @@ from earmark_scoring.running.questions import Reply
 RECORD, REPLIES = "run.json", "replies.jsonl"
 _FORMAT = "earmark_run"
 _KEY_VARIABLE = re.compile("(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+_JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _WORTH_SYNCING_S = 0.1
 
 
 def without_keys(text: str) -> str:
     """Blank the environment's keys, which servers quote. A short or plain word is a stand-in."""
-    for name in filter(_KEY_VARIABLE.search, os.environ):
-        key = os.environ[name].strip()
+    keys = [os.environ[name].strip() for name in filter(_KEY_VARIABLE.search, os.environ)]
+    for key in sorted(keys, key=len, reverse=True):  # one may hold another
         if len(key) >= 16 or (len(key) >= 8 and not key.isalpha()):
             for form in key, json.dumps(key)[1:-1], key.replace("/", r"\/"):
                 text = text.replace(form, "[key]")
     return text
+
+
+def _as_json(value: object) -> str:
+    text = json.dumps(value)
+    if without_keys(text) == text:
+        return text
+    return _JSON_STRING.sub(lambda found: without_keys(found[0]), text)  # numbers stay numbers
 
 
 class Journal:
@@ -65,7 +73,7 @@ class Journal:
 
     def add(self, row: Mapping[str, Any]) -> None:
         """Append a reply, or a row with `error` for a question that was given up."""
-        line = without_keys(json.dumps(row)).encode() + b"\n"
+        line = _as_json(row).encode() + b"\n"
         with self._lock:
             self._file.write(line)
             self._file.flush()
@@ -98,7 +106,7 @@ def open_run(
             remedy = "wait for it, or choose another --output"
             raise EarmarkError(f"{folder}: another run is at work here; {remedy}") from None
         require_replaceable(file, f'"{_FORMAT}"'.encode())
-        new = json.loads(without_keys(json.dumps({_FORMAT: 1, **record})))
+        new = json.loads(_as_json({_FORMAT: 1, **record}))
         if not file.exists():
             for name in REPLIES, predictions, "items.jsonl", "metrics.json":
                 require_replaceable(folder / name)

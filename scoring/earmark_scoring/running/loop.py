@@ -1,5 +1,6 @@
 """Asking every item: retries, workers, progress, and going on where a run stopped."""
 
+import json
 import random
 import sys
 import threading
@@ -70,9 +71,9 @@ class Loop:
         if not self._rows:
             raise EarmarkError(f"no item got its replies; the last failure: {self._last_error}")
         self._report([name for name in items if name not in self._rows])
-        if content := self._runner.content:
-            rows, path = [self._rows[n] for n in items if n in self._rows], self._job.predictions
-            write_together(path.parent, {path.name: content(rows)})
+        if not self._runner.folder:
+            lines = (json.dumps(self._rows[name]) + "\n" for name in items if name in self._rows)
+            write_together(self._job.predictions.parent, {self._job.predictions.name: lines})
 
     def _ask_all(self, items: Mapping[str, Any], concurrency: int) -> None:
         names = iter(items)
@@ -125,7 +126,7 @@ class Loop:
         reply = self._journal.reply(name, step)
         if reply and reply.finish_reason == "length":
             self._notable["cut"].add(name)
-        if reply and reply.text is None and self._runner.content:
+        if reply and reply.text is None and not self._runner.folder:
             self._notable["blank"].add(name)
         return reply
 

@@ -1,8 +1,7 @@
 """What a recipe's `runner` refers to, and what that is handed. docs/running.md has an example."""
 
 import argparse
-import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from earmark_schemas.errors import InputError
-from earmark_scoring.files import Content, stays_inside
+from earmark_scoring.files import stays_inside
 from earmark_scoring.release import Release
 from earmark_scoring.running.questions import Audio, Question, Reply
 from earmark_scoring.running.systems import Kind, System
@@ -83,10 +82,6 @@ class Session(Protocol):
         """Retry a call and keep its reply, for a system that does not take questions."""
 
 
-def _json_lines(rows: Sequence[Row]) -> Iterator[str]:
-    return (json.dumps(row) + "\n" for row in rows)
-
-
 @dataclass(frozen=True)
 class Runner(Generic[Item]):
     """Puts one recipe's questions to a system."""
@@ -98,10 +93,8 @@ class Runner(Generic[Item]):
     called again and gets the kept replies, so the same replies must lead to the same questions."""
     baselines: Mapping[str, object] = field(default_factory=dict)
     """Systems by name."""
-    predictions: str = "predictions.jsonl"
-    """What the scorer is given, within the run's folder."""
-    content: Callable[[Sequence[Row]], Content] | None = _json_lines
-    """Makes that file from the rows. None if `play` writes the predictions itself."""
+    folder: str | None = None
+    """Where `play` writes the predictions itself, if they are files and not rows."""
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     """Further kinds of system for `--system KIND:TARGET`, or replacements for the usual ones."""
     shuffled: bool = True

@@ -14,9 +14,11 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
+from types import ModuleType
 from typing import Any
 
 from earmark_schemas.errors import EarmarkError, InputError
@@ -106,8 +108,9 @@ def python_system(spec: Spec) -> System:
 def load_object(spec: Spec) -> tuple[Any, dict[str, object]]:
     """Return the Python object that a spec names, and its identity."""
     if isinstance(target := spec.target, str):
-        name, target = target, _import(target, spec.root)
+        name, (module, target) = target, _import(target, spec.root)
     else:
+        module = inspect.getmodule(target)
         name = f"{getattr(target, '__module__', '')}:{getattr(target, '__qualname__', '<')}"
         if "<" in name or inspect.ismethod(target):
             if not spec.name:
@@ -115,7 +118,7 @@ def load_object(spec: Spec) -> tuple[Any, dict[str, object]]:
             name = spec.name
     source = None
     with suppress(OSError, TypeError):  # a notebook has no file
-        source = sha256(inspect.getsource(inspect.getmodule(target) or target).encode())
+        source = sha256(inspect.getsource(module or target).encode())
     return target, {"python": name, "source_sha256": source}
 
 
@@ -127,7 +130,7 @@ def create(target: Any) -> Any:
         raise InputError(f"cannot create {target.__name__}: {_described(error)}") from error
 
 
-def _import(reference: str, root: Path) -> Any:
+def _import(reference: str, root: Path) -> tuple[ModuleType | None, Any]:
     module, _, name = reference.rpartition(":")
     folder, is_file = Path.cwd(), module.endswith(".py")
     if is_file:
@@ -142,7 +145,7 @@ def _import(reference: str, root: Path) -> Any:
     elif is_file and Path(installed.origin or "").resolve() != (folder / f"{module}.py").resolve():
         raise InputError(f"another module is called {module}; rename it", folder / f"{module}.py")
     try:
-        return resolve_name(f"{module}:{name}")
+        return import_module(module), resolve_name(f"{module}:{name}")
     except (Exception, SystemExit) as error:
         raise InputError(f"cannot load {reference}: {_described(error)}") from error
 

@@ -140,6 +140,8 @@ def test_what_cannot_get_better_stops_at_once(status, error, remedy, rirs, tmp_p
 def test_the_key_is_sent_and_never_written(rirs, tmp_path, monkeypatch, capsys):
     escaped = json.dumps(KEY).replace("/", r"\/").encode()
     echoes = [(500, b"x" * 290 + KEY.encode(), {}), escaped, completion(ANSWER) | {"id": KEY}]
+    monkeypatch.setenv("A_PASSWORD", "12345678")
+    echoes[-1]["created"] = 1712345678
     with in_turn(*echoes) as endpoint:
         monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\n")
         monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)

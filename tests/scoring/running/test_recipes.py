@@ -38,7 +38,7 @@ def submit(request):
 
 
 CASES = {
-    "rir-bench-hard": ("constant", ["--limit=3"], lambda _: '```json\n{"t60_measured": 1}\n```'),
+    "rir-bench-hard": ("constant", ["--limit=3"], lambda _: '{"t60_measured": 1}'),
     "dish-bench": ("constant", ["--tasks=C3_TEXTLOC", "--limit=1"], lambda _: "[1, 2, 3]"),
     "dsb-ifeval": ("pause-triggered", ["--level=L1", "--limit=2"], lambda _: SPOKEN),
     "omini-360": ("random-turn", ["--tasks=order", "--limit=2"], submit),
@@ -170,6 +170,23 @@ def test_an_agent_that_knows_the_targets_wins_the_closed_loop(built, tmp_path):
     won = earmark.run(release, oracle, tmp_path / "oracle", name="oracle", limit=3)
     lost = earmark.run(release, "stay", tmp_path / "stay", limit=3)
     assert [score.metrics["overall"]["success_rate"] for score in (won, lost)] == [1, 0]
+
+
+def test_wrapped_replies_are_unparsed_and_count_under_extract(built, rirs, tmp_path):
+    def chatty(question):
+        if not question.task:
+            return "<think>A hall.</think> T60 is about 1.5 s."
+        action = "rotate(90,0)" if len(question.images) == 1 else omini.stay(question)[8:-9]
+        return f"I will {action}."
+
+    for release, tasks, steps in (rirs, None, 1), (built("omini-360"), "order", 2):
+        folder, options = tmp_path / release.name, {"tasks": tasks, "limit": 2, "extract": True}
+        score = earmark.run(release, chatty, folder, name="chatty", **options)
+        assert (score.unparsed, score.extracted.unparsed) == (len(score.items), 0)
+        assert len(read_jsonl(folder / "replies.jsonl")) == steps * len(score.items)
+    with pytest.raises(earmark.InputError, match="not text"):
+        earmark.run(built("dsb-ifeval"), "silent", tmp_path / "o", extract=True)
+    assert not (tmp_path / "o").exists()
 
 
 def test_an_episode_ends_after_ten_actions(built, tmp_path):

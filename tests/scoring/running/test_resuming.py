@@ -155,7 +155,7 @@ def test_two_runs_cannot_share_a_folder(rirs, tmp_path):
         earmark.run(rirs, "constant", tmp_path)
 
 
-@pytest.mark.parametrize("name", ["run.json", "replies.jsonl", "predictions.csv", "metrics.json"])
+@pytest.mark.parametrize("name", ["run.json", "replies.jsonl", "predictions.jsonl", "metrics.json"])
 def test_a_file_of_the_user_stops_the_run_before_it_begins(name, rirs, tmp_path):
     (tmp_path / name).write_text("mine")
     with pytest.raises(earmark.InputError, match=f"{name}: was not written by Earmark"):

@@ -4,6 +4,7 @@ import io
 import json
 import sys
 import threading
+from hashlib import sha256
 
 import numpy as np
 import psutil
@@ -44,6 +45,12 @@ def test_a_callable_is_found_in_the_current_folder(reference, opened, tmp_path):
     code = "answer = lambda question: question.audio[0].samples[0]\n"
     (tmp_path / "my_model.py").write_text(code + "class Model: __call__ = staticmethod(answer)\n")
     assert opened(reference).ask(QUESTION).text == "[0.5, -1.0]"
+
+
+def test_the_identity_follows_the_named_module_and_not_the_class_of_its_object(opened, tmp_path):
+    code = b"from functools import partial\nanswer = partial(max, key=len)\n"
+    (tmp_path / "my_model.py").write_bytes(code)
+    assert opened("my_model:answer").identity["source_sha256"] == sha256(code).hexdigest()
 
 
 def test_no_code_is_loaded_from_a_release(opened, tmp_path, monkeypatch):
