@@ -73,8 +73,10 @@ def read_queries(snapshot: Snapshot) -> list[Query]:
                 place=places[scene],
                 siblings=siblings[scene],
                 uses=uses[tuple(keywords[group])],
-                seconds=scenes[scene].integer("n_samples", 1, 2**31) / 16_000,
-                playback=[words(entry.text("text")) for entry in scenes[scene].rows("playback")],
+                seconds=scenes[scene].number("n_samples", 2**31) / 16_000,
+                playback=[
+                    words(entry.text("text")) for entry in scenes[scene].children("playback")
+                ],
                 quoted=[words(text) for text in quoted[scene]],
             )
             queries.append(query)
@@ -181,7 +183,7 @@ def _measure(options: argparse.Namespace) -> int:
     if any(len({q.scene_id for q in queries if q.positive == b}) < FOLDS for b in (True, False)):
         raise InputError(f"{options.release}: needs each case in at least {FOLDS} scenes")
     positives = sum(query.positive for query in queries)
-    print(f"Manifest SHA-256: {snapshot.identity().manifest_sha256}")
+    print(f"Manifest SHA-256: {snapshot.release.identity().manifest_sha256}")
     print(f"{positives:,} positive and {len(queries) - positives:,} no_match queries")
     print(f"{'The classifier sees':<40}AUC    95 % interval")
     for name, describe in FEATURES.items():
