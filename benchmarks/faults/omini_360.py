@@ -1,0 +1,244 @@
+"""Faults of Omini-360. Each makes one scene or one mixture wrongly, with the builder's own code."""
+
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from PIL import Image
+
+from benchmarks.faults import Fault
+from earmark_audit.auditor import read_provenance
+from earmark_manifests.hashing import derive_seed, digest_file, sha256_file
+from earmark_manifests.tables import stream_rows, write_jsonl
+from earmark_manifests.wav import quantise, write_wav
+from earmark_recipes.omini_360.build.binaural import Samples, mix, spatialise
+from earmark_recipes.omini_360.build.package import _write_copies
+from earmark_recipes.omini_360.build.panoramas import COLOURS, SHAPES, Thing, paint
+from earmark_recipes.omini_360.build.prepare import _write_flac, write_records
+from earmark_recipes.omini_360.build.scenes import Scene, _starts, draw_scenes, synthesise
+from earmark_recipes.omini_360.build.source_tree import Tree
+from earmark_recipes.omini_360.build.sources import read_sources
+from earmark_recipes.omini_360.build.workspace import Row, write_tables
+from earmark_recipes.omini_360.schema import Settings, layout
+from earmark_recipes.omini_360.schema.rows import Asset, AuxRow, Episode, PolicyRow
+
+
+class Forger:
+    """A release, the scene of it that a fault is planted in, and that scene's dry sounds."""
+
+    def __init__(self, root: Path, task: str) -> None:
+        self.root, self.tree = root, root / layout.SOURCES
+        config = read_provenance(root).config
+        settings = Settings.model_validate({key: config[key] for key in ("seed", "omini-360")})
+        self.rate_hz, self.scenes = settings.options.sample_rate_hz, draw_scenes(settings)
+        tests = (s for s in self.scenes if s.split == "test" and s.searches[0].task == task)
+        self.scene = next(tests)
+        self.things, self.target = list(self.scene.things), self.scene.searches[0].target_index
+        self.other = 1 - self.target
+        self.drys = [self.read(self.scene.dry_path(n)) for n in range(len(self.scene.sounds))]
+        self.random = np.random.default_rng(0)
+        self.episodes = [e for t in layout.EPISODES.values() for e in self._rows(t, Episode)]
+        self.questions = [q for t in layout.AUX_TABLES.values() for q in self._rows(t, AuxRow)]
+
+    def _rows[R: (Episode, AuxRow, PolicyRow, Asset)](self, table: str, model: type[R]) -> list[R]:
+        return list(stream_rows(self.root / table, model))
+
+    def read(self, path: str) -> Samples:
+        return np.asarray(soundfile.read(self.tree / path.removeprefix(layout.SOURCES))[0])
+
+    def trained_on(self) -> Scene:
+        return next(scene for scene in self.scenes if scene.split == "train" and scene.sounds)
+
+    @property
+    def picture(self) -> Path:
+        return self.tree / self.scene.panorama_path(self.scene.searches[0])
+
+    def repaint(self, things: Sequence[Thing]) -> None:
+        landscape = np.random.default_rng(derive_seed(self.scene.id, "media"))
+        self.picture.write_bytes(paint(things, landscape))
+
+    def remix(
+        self,
+        centres: dict[int, tuple[float, float]] | None = None,
+        scene: Scene | None = None,
+        then: Callable[[Samples], Samples] = lambda clip: clip,
+    ) -> None:
+        """Mix `drys` as the builder does, but for the directions and the scene that are given."""
+        scene, placed = scene or self.scene, []
+        for n, (sound, thing) in enumerate(zip(scene.sounds, scene.things, strict=True)):
+            centre = (centres or {}).get(n, (thing.yaw_deg, thing.pitch_deg))
+            excerpt = self.drys[n][: round(sound.slot.duration_s * self.rate_hz)]
+            ears = spatialise(excerpt, self.rate_hz, centre, sound.rms_db)
+            placed.append((sound.slot.onset_s, ears))
+        _write_flac(self.tree / scene.audio_path, then(mix(placed, self.rate_hz)), self.rate_hz)
+
+    def store_drys(self) -> None:
+        for n, dry in enumerate(self.drys):
+            _write_flac(self.tree / self.scene.dry_path(n), dry, self.rate_hz)
+
+    def relabel(self, scene: Scene) -> None:
+        """Put another scene in this one's place, in every record."""
+        write_records([scene if s.id == scene.id else s for s in self.scenes], self.tree)
+        new = {e.id: e for e in read_sources(Tree([self.tree]), "front").episodes}
+        self.episodes, self.scene = [new[episode.id] for episode in self.episodes], scene
+
+    def remix_auxiliary(self, change: Callable[[AuxRow], AuxRow]) -> None:
+        """Make the first mixture from a changed row, and leave the rows as they are."""
+        row, placed = change(self.questions[0]), []
+        for candidate, event in zip(row.candidates, row.events, strict=True):
+            dry = self.read(candidate.dry_audio)[round(event.dry_offset_s * self.rate_hz) :]
+            dry = dry[: round(event.duration_s * self.rate_hz)]
+            ears = spatialise(dry - dry.mean(), self.rate_hz, candidate.center, event.rms_db)
+            placed.append((event.onset_s, ears))
+        write_wav(self.root / row.audio_path, quantise(mix(placed, self.rate_hz)), self.rate_hz)
+        digest = {"waveform_sha256": sha256_file(self.root / row.audio_path)}
+        self.questions = [
+            q.model_copy(update=digest) if q.audio_path == row.audio_path else q
+            for q in self.questions
+        ]
+
+    def keep_books(self) -> None:
+        steps = [row for t in layout.POLICY_TABLES.values() for row in self._rows(t, PolicyRow)]
+        rows: list[Row] = [*self.episodes, *steps, *self.questions]
+        write_tables(rows, self.root)
+        _write_copies(self.root)
+        assets = []
+        for asset in self._rows(layout.ASSETS, Asset):
+            now = digest_file(file := self.root / asset.path, sha256=True)
+            digests = {"bytes": file.stat().st_size, "sha256": now.sha256, "blake3": now.blake3}
+            assets.append(asset.model_copy(update=digests))
+        write_jsonl(self.root / layout.ASSETS, assets)
+
+
+FAULTS: list[Fault] = []
+Change = Callable[[Forger], None]
+
+
+def _plant(task: str, change: Change, root: Path) -> None:
+    forger = Forger(root, task)
+    change(forger)
+    forger.keep_books()
+
+
+def source(task: str) -> Callable[[Change], None]:
+    """Register a fault in the first test scene of a task, under its function's name."""
+    return lambda f: FAULTS.append(Fault(f.__name__, "source", partial(_plant, task, f)))
+
+
+def _unused_noun(f: Forger) -> str:
+    used = {sound.noun for sound in f.scene.sounds}
+    return next(noun for noun in ("hiss", "bell", "siren") if noun not in used)
+
+
+def _mirrored(yaw_deg: float, pitch_deg: float) -> tuple[float, float]:
+    return (180 - yaw_deg) % 360, pitch_deg
+
+
+def _with_candidate(row: AuxRow, index: int, **fields: object) -> AuxRow:
+    candidates = list(row.candidates)
+    candidates[index] = candidates[index].model_copy(update=fields)
+    return row.model_copy(update={"candidates": tuple(candidates)})
+
+
+def _borrow_picture(f: Forger, save: Callable[[Image.Image, io.BytesIO], None]) -> None:
+    """Show a training picture turned by 45°, and let labels and sounds follow it."""
+    lender, search = f.trained_on(), f.scene.searches[0]
+    things = [replace(thing, yaw_deg=(thing.yaw_deg + 45) % 360) for thing in lender.things]
+    starts = _starts(f.scene.id, things[f.target], len(search.starts), f.random)
+    f.relabel(replace(f.scene, things=things, searches=[replace(search, starts=starts)]))
+    f.remix()
+    with Image.open(f.tree / lender.panorama_path(lender.searches[0])) as image:
+        pixels = np.roll(np.asarray(image.convert("RGB")), image.width // 8, axis=1)
+    save(Image.fromarray(pixels), buffer := io.BytesIO())
+    f.picture.write_bytes(buffer.getvalue())
+
+
+def _borrow_sound(f: Forger) -> None:
+    """Let the target play a training recording of its own noun, at half the amplitude."""
+    noun = f.scene.sounds[f.target].noun
+    paths = (
+        scene.dry_path(n)
+        for scene in f.scenes
+        for n, sound in enumerate(scene.sounds)
+        if scene.split != "test" and sound.noun == noun
+    )
+    f.drys[f.target] = f.read(next(paths)) / 2
+    f.store_drys()
+    f.remix()
+
+
+@source("sound_class")
+def the_noun_names_another_sound(f: Forger) -> None:
+    f.drys[f.target] = synthesise(_unused_noun(f), f.rate_hz, f.random)
+    f.store_drys()
+    f.remix()
+
+
+@source("sound_class")
+def the_two_recordings_trade_nouns(f: Forger) -> None:
+    f.drys.reverse()
+    f.store_drys()
+    f.remix()
+
+
+@source("order")
+def the_sounds_trade_places_in_time(f: Forger) -> None:
+    first, second = f.scene.sounds
+    sounds = [replace(first, slot=second.slot), replace(second, slot=first.slot)]
+    f.remix(scene=replace(f.scene, sounds=sounds))
+
+
+@source("duration")
+def the_ears_are_swapped(f: Forger) -> None:
+    f.remix(then=lambda clip: clip[:, ::-1])
+
+
+@source("order")
+def the_target_sounds_from_its_mirror_image_in_front_or_behind(f: Forger) -> None:
+    thing = f.things[f.target]
+    f.remix({f.target: _mirrored(thing.yaw_deg, thing.pitch_deg)})
+
+
+@source("order")
+def an_auxiliary_sound_comes_from_its_mirror_image(f: Forger) -> None:
+    f.remix_auxiliary(lambda q: _with_candidate(q, 0, center=_mirrored(*q.candidates[0].center)))
+
+
+@source("duration")
+def the_other_candidate_is_not_drawn(f: Forger) -> None:
+    f.repaint([f.things[f.target]])
+
+
+@source("HOS")
+def the_target_is_drawn_twice(f: Forger) -> None:
+    thing = f.things[f.target]
+    f.things[f.other] = replace(f.things[f.other], shape=thing.shape, colour=thing.colour)
+    f.repaint(f.things)
+
+
+@source("HOS")
+def the_target_has_another_shape(f: Forger) -> None:
+    shape = next(s for s in SHAPES if all(thing.shape != s for thing in f.things))
+    f.things[f.target] = replace(f.things[f.target], shape=shape)
+    f.repaint(f.things)
+
+
+@source("HOS")
+def the_target_has_another_colour(f: Forger) -> None:
+    colour = next(c for c in COLOURS if all(thing.colour != c for thing in f.things))
+    f.things[f.target] = replace(f.things[f.target], colour=colour)
+    f.repaint(f.things)
+
+
+@source("order")
+def a_training_picture_is_rolled_into_the_test_split(f: Forger) -> None:
+    _borrow_picture(f, lambda image, file: image.save(file, "PNG", compress_level=1))
+
+
+@source("sound_class")
+def a_training_sound_is_in_the_test_split_at_another_gain(f: Forger) -> None:
+    _borrow_sound(f)
