@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -127,9 +127,21 @@ class Thing:
         return Target(yaw, (self.pitch_deg - self.half_deg, self.pitch_deg + self.half_deg))
 
 
-def paint(things: Sequence[Thing], random: np.random.Generator) -> bytes:
+@dataclass(frozen=True)
+class Landscape:
+    ridges: list[tuple[NDArray[np.int64], NDArray[np.float64]]]
+    """For the far and the near hills, the cycles a turn and the phase of four waves."""
+    floor_turn_deg: float
+
+    @classmethod
+    def draw(cls, random: np.random.Generator) -> Self:
+        ridges = [(random.integers(2, 14, (4, 1)), random.uniform(0, 7, (4, 1))) for _ in range(2)]
+        return cls(ridges, random.uniform(0, 30))
+
+
+def paint(things: Sequence[Thing], landscape: Landscape) -> bytes:
     """Return a PNG."""
-    pixels = _landscape(random)
+    pixels = _backdrop(landscape)
     for thing in things:
         _stamp(pixels, thing)
     image = Image.fromarray(pixels)
@@ -139,17 +151,17 @@ def paint(things: Sequence[Thing], random: np.random.Generator) -> bytes:
     return buffer.getvalue()
 
 
-def _landscape(random: np.random.Generator) -> NDArray[np.uint8]:
+def _backdrop(landscape: Landscape) -> NDArray[np.uint8]:
     horizon = HEIGHT_PX // 2
     pixels = np.empty((HEIGHT_PX, WIDTH_PX), np.uint8)
     heights_deg = _PITCHES_DEG[:horizon, None]
     pixels[:horizon] = (heights_deg * len(_SKY) / 90).astype(np.uint8)
     for layer, mean_deg in enumerate((9, 4)):
-        waves = random.integers(2, 14, (4, 1)) * np.radians(_YAWS_DEG)
-        ridge_deg = mean_deg * (1 + np.sin(waves + random.uniform(0, 7, (4, 1))).sum(axis=0) / 5)
+        cycles, phases = landscape.ridges[layer]
+        ridge_deg = mean_deg * (1 + np.sin(cycles * np.radians(_YAWS_DEG) + phases).sum(axis=0) / 5)
         pixels[:horizon][heights_deg < ridge_deg] = len(_SKY) + layer
     rings = (_PITCHES_DEG[horizon:, None] // 10 % 2).astype(np.uint8)
-    spokes = ((_YAWS_DEG + random.uniform(0, 30)) // 15 % 2).astype(np.uint8)
+    spokes = ((_YAWS_DEG + landscape.floor_turn_deg) // 15 % 2).astype(np.uint8)
     pixels[horizon:] = len(_SKY) + 2 + (rings ^ spokes)
     return pixels
 

@@ -2,7 +2,8 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ from earmark_manifests.tables import write_jsonl
 from earmark_manifests.wav import quantise
 from earmark_recipes.omini_360.build.binaural import Samples, mix, spatialise
 from earmark_recipes.omini_360.build.boxes import target_box
-from earmark_recipes.omini_360.build.panoramas import paint
+from earmark_recipes.omini_360.build.panoramas import Landscape, paint
 from earmark_recipes.omini_360.build.policy import follow
-from earmark_recipes.omini_360.build.scenes import Scene, Search, draw_scenes, synthesise
+from earmark_recipes.omini_360.build.scenes import Scene, Search, draw_scenes
+from earmark_recipes.omini_360.build.synthesis import Take, retune
 from earmark_recipes.omini_360.schema import Settings, layout, records
 from earmark_recipes.omini_360.schema.records import Record
 from earmark_recipes.omini_360.score.geometry import Action, Pose, rotated
@@ -31,19 +33,37 @@ def prepare(settings: Settings, shard: int, shards: int, files: Path) -> None:
     scenes = draw_scenes(settings)
     if shard == 0:
         write_records(scenes, files)
+    rate_hz = settings.options.sample_rate_hz
+    pitches = new_pitches(scenes, rate_hz)
     for scene in scenes[shard::shards]:
-        _write_media(scene, settings.options.sample_rate_hz, files)
+        _write_media(scene, pitches, rate_hz, files)
 
 
-def _write_media(scene: Scene, rate_hz: int, root: Path) -> None:
+def draw_media(scene: Scene, rate_hz: int) -> tuple[Landscape, list[Take]]:
+    """Make the random choices of a scene's picture and dry recordings."""
     random = np.random.default_rng(derive_seed(scene.id, "media"))
-    image = paint(scene.things, random)
+    return Landscape.draw(random), [Take.draw(s.noun, rate_hz, random) for s in scene.sounds]
+
+
+def new_pitches(scenes: Sequence[Scene], rate_hz: int) -> dict[str, float]:
+    """Return another pitch, by path, for each tone that would repeat one of another split."""
+    return retune(
+        (scene.dry_path(index), scene.split, take)
+        for scene in scenes
+        for index, take in enumerate(draw_media(scene, rate_hz)[1])
+    )
+
+
+def _write_media(scene: Scene, pitches: Mapping[str, float], rate_hz: int, root: Path) -> None:
+    landscape, takes = draw_media(scene, rate_hz)
+    image = paint(scene.things, landscape)
     for path in {scene.panorama_path(search) for search in scene.searches}:
         write_bytes(root / path, image)
     placed = []
-    for index, sound in enumerate(scene.sounds):
-        dry, thing = synthesise(sound.noun, rate_hz, random), scene.things[index]
-        _write_flac(root / scene.dry_path(index), dry, rate_hz)
+    for index, (sound, take) in enumerate(zip(scene.sounds, takes, strict=True)):
+        path, thing = scene.dry_path(index), scene.things[index]
+        dry = replace(take, pitch=pitches.get(path, take.pitch)).synthesise()
+        _write_flac(root / path, dry, rate_hz)
         excerpt = dry[: round(sound.slot.duration_s * rate_hz)]
         ears = spatialise(excerpt, rate_hz, (thing.yaw_deg, thing.pitch_deg), sound.rms_db)
         placed.append((sound.slot.onset_s, ears))
