@@ -1,30 +1,37 @@
 """Faults of Omini-360. Each makes one scene or one mixture wrongly, with the builder's own code."""
 
 import io
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import soundfile
 from PIL import Image
+from scipy.signal import resample_poly
 
 from benchmarks.faults import Fault
 from earmark_audit.auditor import read_provenance
-from earmark_manifests.hashing import derive_seed, digest_file, sha256_file
+from earmark_manifests.hashing import digest_file, sha256_file
 from earmark_manifests.tables import stream_rows, write_jsonl
 from earmark_manifests.wav import quantise, write_wav
 from earmark_recipes.omini_360.build.binaural import Samples, mix, spatialise
 from earmark_recipes.omini_360.build.package import _write_copies
 from earmark_recipes.omini_360.build.panoramas import COLOURS, SHAPES, Thing, paint
-from earmark_recipes.omini_360.build.prepare import _write_flac, write_records
-from earmark_recipes.omini_360.build.scenes import Scene, _starts, draw_scenes, synthesise
+from earmark_recipes.omini_360.build.prepare import _write_flac, draw_media, write_records
+from earmark_recipes.omini_360.build.scenes import Scene, _starts, draw_scenes
 from earmark_recipes.omini_360.build.source_tree import Tree
 from earmark_recipes.omini_360.build.sources import read_sources
+from earmark_recipes.omini_360.build.synthesis import Take
 from earmark_recipes.omini_360.build.workspace import Row, write_tables
 from earmark_recipes.omini_360.schema import Settings, layout
 from earmark_recipes.omini_360.schema.rows import Asset, AuxRow, Episode, PolicyRow
+
+NEAREST = Image.Resampling.NEAREST
+R = TypeVar("R", Episode, AuxRow, PolicyRow, Asset)
 
 
 class Forger:
@@ -44,7 +51,7 @@ class Forger:
         self.episodes = [e for t in layout.EPISODES.values() for e in self._rows(t, Episode)]
         self.questions = [q for t in layout.AUX_TABLES.values() for q in self._rows(t, AuxRow)]
 
-    def _rows[R: (Episode, AuxRow, PolicyRow, Asset)](self, table: str, model: type[R]) -> list[R]:
+    def _rows(self, table: str, model: type[R]) -> list[R]:
         return list(stream_rows(self.root / table, model))
 
     def read(self, path: str) -> Samples:
@@ -58,7 +65,7 @@ class Forger:
         return self.tree / self.scene.panorama_path(self.scene.searches[0])
 
     def repaint(self, things: Sequence[Thing]) -> None:
-        landscape = np.random.default_rng(derive_seed(self.scene.id, "media"))
+        landscape, _ = draw_media(self.scene, self.rate_hz)
         self.picture.write_bytes(paint(things, landscape))
 
     def remix(
@@ -83,8 +90,12 @@ class Forger:
     def relabel(self, scene: Scene) -> None:
         """Put another scene in this one's place, in every record."""
         write_records([scene if s.id == scene.id else s for s in self.scenes], self.tree)
+        self.scene = scene
+        self.read_labels()
+
+    def read_labels(self) -> None:
         new = {e.id: e for e in read_sources(Tree([self.tree]), "front").episodes}
-        self.episodes, self.scene = [new[episode.id] for episode in self.episodes], scene
+        self.episodes = [new[episode.id] for episode in self.episodes]
 
     def remix_auxiliary(self, change: Callable[[AuxRow], AuxRow]) -> None:
         """Make the first mixture from a changed row, and leave the rows as they are."""
@@ -173,7 +184,7 @@ def _borrow_sound(f: Forger) -> None:
 
 @source("sound_class")
 def the_noun_names_another_sound(f: Forger) -> None:
-    f.drys[f.target] = synthesise(_unused_noun(f), f.rate_hz, f.random)
+    f.drys[f.target] = Take.draw(_unused_noun(f), f.rate_hz, f.random).synthesise()
     f.store_drys()
     f.remix()
 
@@ -242,3 +253,86 @@ def a_training_picture_is_rolled_into_the_test_split(f: Forger) -> None:
 @source("sound_class")
 def a_training_sound_is_in_the_test_split_at_another_gain(f: Forger) -> None:
     _borrow_sound(f)
+
+
+def inventory(task: str) -> Callable[[Change], None]:
+    """Register a fault that was written from the table of fields and their checks."""
+    return lambda f: FAULTS.append(Fault(f.__name__, "inventory", partial(_plant, task, f)))
+
+
+@inventory("duration")
+def the_other_candidate_changes_its_sound_halfway(f: Forger) -> None:
+    half = len(f.drys[f.other]) // 2
+    f.drys[f.other][half:] = Take.draw(_unused_noun(f), f.rate_hz, f.random).synthesise()[half:]
+    f.store_drys()
+    f.remix()
+
+
+@inventory("order")
+def a_faint_third_sound_plays_with_the_target(f: Forger) -> None:
+    f.drys[f.target] += Take.draw(_unused_noun(f), f.rate_hz, f.random).synthesise() / 10
+    f.remix()
+
+
+@inventory("order")
+def an_auxiliary_excerpt_starts_elsewhere(f: Forger) -> None:
+    def later(row: AuxRow) -> AuxRow:
+        first, second = row.events
+        moved = first.model_copy(update={"dry_offset_s": 0.14})
+        return row.model_copy(update={"events": (moved, second)})
+
+    f.remix_auxiliary(later)
+
+
+@inventory("sound_class")
+def the_other_sound_is_heard_from_the_initial_pose(f: Forger) -> None:
+    thing, start = f.things[f.other], next(iter(f.scene.searches[0].starts.values()))
+    f.remix({f.other: (thing.yaw_deg - start.yaw, thing.pitch_deg)})
+
+
+@inventory("duration")
+def the_other_sound_comes_from_its_mirror_image(f: Forger) -> None:
+    thing = f.things[f.other]
+    f.remix({f.other: _mirrored(thing.yaw_deg, thing.pitch_deg)})
+
+
+@inventory("order")
+def a_third_loudspeaker_is_drawn(f: Forger) -> None:
+    f.repaint([*f.things, replace(f.things[0], yaw_deg=180, pitch_deg=55)])
+
+
+@inventory("order")
+def the_other_candidate_is_drawn_above_its_box(f: Forger) -> None:
+    f.things[f.other] = replace(f.things[f.other], pitch_deg=f.things[f.other].pitch_deg + 8)
+    f.repaint(f.things)
+
+
+@inventory("HOS")
+def a_smaller_twin_of_the_target_is_drawn_below_it(f: Forger) -> None:
+    thing = f.things[f.target]
+    pitch_deg = thing.pitch_deg - 35 if thing.pitch_deg > -30 else thing.pitch_deg + 35
+    f.repaint([*f.things, replace(thing, pitch_deg=pitch_deg, half_deg=7)])
+
+
+@inventory("HOS")
+def the_label_is_wider_than_the_target(f: Forger) -> None:
+    search = f.scene.searches[0]
+    file = f.tree / layout.STATIC_TEST.format(task_id=search.id) / layout.ANNOTATION
+    (annotation,) = json.loads(file.read_text())
+    left, right = annotation["yaw"]
+    annotation["yaw"] = [(left - 6) % 360, (right + 6) % 360]
+    file.write_text(json.dumps([annotation]))
+    f.read_labels()
+
+
+@inventory("duration")
+def a_training_picture_is_in_the_test_split_at_another_size(f: Forger) -> None:
+    _borrow_picture(f, lambda image, file: image.resize((3000, 1500), NEAREST).save(file, "PNG"))
+
+
+@inventory("order")
+def a_training_sound_is_in_the_test_split_by_way_of_another_rate(f: Forger) -> None:
+    _borrow_sound(f)
+    f.drys[f.target] = resample_poly(resample_poly(f.drys[f.target], 441, 160), 160, 441)
+    f.store_drys()
+    f.remix()

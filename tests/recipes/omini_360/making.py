@@ -48,7 +48,8 @@ def write_real_tree(root, data, clips):
         folder = root / ("media" if split != "test" else layout.STATIC_TEST.format(task_id=7))
         folder.mkdir(parents=True, exist_ok=True)
         panorama = folder / f"{split}.jpg"
-        Image.fromarray(np.roll(pixels, 50 * turn, axis=1)).save(panorama)
+        # Mirrored or upside down, each split has a picture of its own.
+        Image.fromarray([pixels, pixels[:, ::-1], pixels[::-1]][turn]).save(panorama)
         # Played slower, each split has sounds of its own.
         own = {name: resample_poly(s, 10 + turn, 10) for name, (s, _) in sounds.items()}
         heard = np.resize(own["thunderstorm"][::5], 10 * rate // 5)

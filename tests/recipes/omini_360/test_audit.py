@@ -15,6 +15,7 @@ from earmark_recipes.omini_360 import check as omini_360
 from earmark_recipes.omini_360.schema import MIN_CLIPS, layout
 from earmark_recipes.omini_360.schema.rows import AuxRow, Episode, PolicyRow, PublicRow
 from earmark_schemas.errors import InputError
+from tests.recipes.omini_360.test_meaning import CODES
 from tests.support import codes_after_sealing, edit_json, edit_jsonl, exchange, read_jsonl
 
 POLICY, AUX = layout.POLICY_TABLES["train"], layout.AUX_TABLES["train"]
@@ -239,6 +240,6 @@ def test_the_audit_goes_on_without_any_of_its_tables(release):
 
 def test_every_code_has_a_test():
     # bytes.source needs a user's sources, and is in test_real_sources.py.
-    elsewhere = {"bytes.stored", "link.copy", "count.clips", "bytes.source"}
+    elsewhere = {"bytes.stored", "link.copy", "count.clips", "bytes.source"} | {*CODES.values()}
     declared = {*omini_360.CHECKER.codes(), "schema.row"}
     assert {code for code, _ in DAMAGE} | elsewhere == declared

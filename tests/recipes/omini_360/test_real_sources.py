@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from PIL import Image
 
 import earmark
@@ -76,7 +77,13 @@ def test_without_sources_their_checks_are_skipped_with_a_reason(small, low_minim
     report = earmark.audit(small[1])
     skipped = {c.code: c.skip_reason for c in report.checks.values() if c.status == "skipped"}
     assert report.ok
-    assert skipped.keys() == {"bytes.source", "label.source", "signal.identity"}
+    assert skipped.keys() == {
+        "bytes.source",
+        "label.source",
+        "signal.identity",
+        "signal.front_back",
+        "split.content",
+    }
     assert all("--sources" in reason for reason in skipped.values())
 
 
@@ -151,3 +158,27 @@ def test_views_match_the_real_cube_faces(real_data):
     )
     assert errors.diagonal().max() < 0.01
     assert errors[~np.eye(4, dtype=bool)].min() > 0.03
+
+
+def test_what_no_model_can_hear_or_see_is_said_not_to_apply(small, low_minimum):
+    report = earmark.audit(small[1], strict=True, sources=small[0])
+    for code in ("signal.noun", "signal.episode", "signal.picture"):
+        assert "not with their audio and pictures" in report.not_applicable[code]
+        assert code not in report.checks
+    assert report["signal.front_back"].status == "passed"
+
+
+def test_a_rolled_panorama_in_another_split_stops_the_build(real_data, low_minimum, tmp_path):
+    tree = write_real_tree(tmp_path / "tree", real_data, FEW)
+    with Image.open(tree / "media/train.jpg") as image:
+        Image.fromarray(np.roll(image, 50, axis=1)).save(tree / "media/validation.jpg")
+    with pytest.raises(EarmarkError, match=r"train.jpg: .* same picture as .*validation.jpg"):
+        build_here(tmp_path / "out", {"sources": tree})
+
+
+def test_a_silent_recording_may_be_redistributed(real_data, low_minimum, tmp_path):
+    tree = write_real_tree(tmp_path / "tree", real_data, FEW)
+    soundfile.write(tree / "media/dog-train.wav", np.zeros(8000), 8000)
+    options = {"sources": tree, "redistribute": True, "sources_license": "cc-by-nc-3.0"}
+    release = build_here(tmp_path / "out", options)
+    assert read_jsonl(release / layout.REJECTIONS)[0]["reason"] == "silent"

@@ -13,9 +13,8 @@ from earmark_recipes.omini_360.build import panoramas
 from earmark_recipes.omini_360.build.binaural import spatialise
 from earmark_recipes.omini_360.build.prepare import write_records
 from earmark_recipes.omini_360.build.scenes import draw_scenes
-from earmark_recipes.omini_360.check.procedural import read_picture, recognise
+from earmark_recipes.omini_360.check.looking import Picture, Square
 from earmark_recipes.omini_360.schema import Settings, layout
-from earmark_recipes.omini_360.schema.rows import Label
 from earmark_recipes.omini_360.score.geometry import Pose
 from earmark_schemas.errors import InputError
 from tests.recipes.omini_360.making import RECIPE, TINY, build_here
@@ -54,12 +53,14 @@ def test_the_auditor_names_every_drawing(tmp_path, pitch, half_deg):
             zip(panoramas.SHAPES, [*panoramas.COLOURS] * 2, strict=False)
         )
     ]
-    (tmp_path / "p.png").write_bytes(panoramas.paint(things, np.random.default_rng(0)))
-    picture = read_picture(tmp_path / "p.png")
+    landscape = panoramas.Landscape.draw(np.random.default_rng(0))
+    (tmp_path / "p.png").write_bytes(panoramas.paint(things, landscape))
+    picture = Picture(tmp_path / "p.png")
     for thing in things:
-        label = Label(**thing.extent._asdict(), target_index=None, candidates=[])
-        assert recognise(picture, label) == f"{thing.colour} {thing.shape}"
-        assert recognise(picture, label.model_copy(update={"pitch": (20, 38)})) is None
+        square = Square(thing.yaw_deg, pitch, half_deg)
+        assert picture.recognise(square) == f"{thing.colour} {thing.shape}"
+        assert picture.recognise(Square(thing.yaw_deg, 29, 9)) is None
+        assert square.width_deg == pytest.approx(thing.extent.width, abs=1)
 
 
 def test_a_sound_on_the_right_reaches_the_right_ear_first_and_louder():

@@ -7,6 +7,7 @@ from earmark_audit.checker import Checker
 from earmark_audit.contents import Snapshot
 from earmark_recipes.omini_360.check import (
     auxiliary,
+    copies,
     described,
     integrity,
     links,
@@ -41,7 +42,9 @@ CHECKER = Checker(
         policy.check_trajectories,
         auxiliary.check_questions,
         auxiliary.check_mixtures,
-        procedural.check_procedural,
+        procedural.check_sounds,
+        procedural.check_pictures,
+        copies.check_copies,
         described.check_described,
         workspace.check_workspace,
     ],

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 
 from earmark_audit.checker import check
 from earmark_audit.contents import Snapshot
 from earmark_manifests.wav import Audio, read_audio
 from earmark_recipes.omini_360.check.contents import AUXILIARY, Contents, read_contents
-from earmark_recipes.omini_360.check.listening import Heard, Samples
+from earmark_recipes.omini_360.check.listening import Heard, Samples, Verdict, mono
 from earmark_recipes.omini_360.check.sources import NEEDS_SOURCES, SourceFiles
 from earmark_recipes.omini_360.schema import Settings, layout
 from earmark_recipes.omini_360.schema.rows import CLIP_S, AuxRow, Candidate
@@ -22,7 +23,6 @@ _WORDING = {
 }
 _MIN_DIFFERENCE_S = 0.5
 _TWIN_LEVEL_DB = 0.5
-MIN_LIKENESS = 0.9
 _SOUNDING_WITHIN_DB, _MIN_SOUNDING_SHARE = 35.0, 0.65
 _QUIETEST_DB, _LEVEL_TOLERANCE_DB = -60.0, 0.02
 
@@ -107,7 +107,7 @@ def _check_clips(contents: Contents, report: Report) -> None:
 
 
 @check(
-    *("schema.audio", "signal.window", "signal.direction", "signal.identity"),
+    *("schema.audio", "signal.window", "signal.direction", "signal.identity", "signal.front_back"),
     needs=AUXILIARY["train"].fields("events", "candidates"),
 )
 def check_mixtures(snapshot: Snapshot) -> None:
@@ -120,8 +120,10 @@ def check_mixtures(snapshot: Snapshot) -> None:
     @lru_cache(maxsize=4)  # twins follow each other
     def dry(path: str) -> Audio | None:
         if file := files.find(path):
-            return read_audio(file)
-        report["signal.identity"].skip(f"{path} is absent" if files.at_hand else NEEDS_SOURCES)
+            audio = read_audio(file)
+            return replace(audio, samples=mono(audio, rate_hz)[:, None], rate_hz=rate_hz)
+        for code in ("signal.identity", "signal.front_back"):
+            report[code].skip(f"{path} is absent" if files.at_hand else NEEDS_SOURCES)
         return None
 
     # The four questions on a waveform make the same claims, unless one has been altered.
@@ -155,6 +157,16 @@ def _check_events(
         report["signal.direction"].expect(heard.comes_from(candidate), path, message)
         with report["schema.audio"].reading(candidate.dry_audio):
             if recording := dry(candidate.dry_audio):
-                same = heard.likeness(recording, event.dry_offset_s) >= MIN_LIKENESS
-                report["signal.identity"].expect(same, path, f"{what} is not its dry recording")
+                verdict = heard.compare(recording, event.dry_offset_s, candidate)
+                message = f"{what} is not its dry recording, as heard from {list(candidate.center)}"
+                report["signal.identity"].expect(verdict != "another sound", path, message)
+                check_front_back(verdict, what, candidate, path, report)
     window.expect(not rest.any(), path, f"{row.id}: there is sound outside its two windows")
+
+
+def check_front_back(
+    verdict: Verdict, what: str, candidate: Candidate, path: str, report: Report
+) -> None:
+    """Record whether a sound has lost the treble that its direction calls for."""
+    message = f"{what} is on the side of {list(candidate.center)}, but further in front or behind"
+    report["signal.front_back"].expect(verdict != "wrong in front or behind", path, message)

@@ -100,3 +100,8 @@ def read_contents(snapshot: Snapshot) -> Contents:
         assets=list(snapshot.stream(layout.ASSETS, Asset)),
         policy_audit=snapshot.model(layout.POLICY_AUDIT, PolicyAudit),
     )
+
+
+def is_procedural(snapshot: Snapshot) -> bool:
+    """Whether one of our releases has sources that we generated, and not a user's."""
+    return all(given.role != layout.SOURCES_ROLE for given in snapshot.provenance.inputs)

@@ -1,7 +1,8 @@
-"""What can be heard in two ears: when, how loud, from which side, and which recording."""
+"""What can be heard in two ears: when, how loud, from where, which recording, and what."""
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,22 @@ Samples = NDArray[np.float64]
 FRAME_S = 0.02
 _FULL_SIDE_DB, _SIDE_TOLERANCE_DB = 9.0, 0.5
 _HEAD_S, _DELAY_TOLERANCE_S = 0.0875 / 343, 6e-5
-_BAND_HZ = (20, 3400)
+_REAR_NEPERS, _REAR_CORNER_HZ = 6 / 20 * math.log(10), 1500.0
+_REAR_TOLERANCE = 0.1  # 6° behind the line through the ears
+_MAX_UNEXPLAINED = 1e-4  # of the power: -40 dB
+_STEP = 2.0**-15  # Rounding to 16 bits leaves a twelfth of its square.
+Verdict = Literal["same", "wrong in front or behind", "another sound"]
+
+_TRAIT_FRAME_S = 0.032
+_NOUNS = {
+    # The spectrum's centre and width in Hz, the share by which the centre sweeps, the swing in dB.
+    "hum": ((60, 200), (0, 150), (0, 0.15), (0, 3)),
+    "horn": ((300, 600), (130, 400), (0, 0.15), (0, 3)),
+    "siren": ((550, 1200), (0, 150), (0.25, 0.6), (0, 3)),
+    "bell": ((1000, 1800), (0, 150), (0, 0.15), (6, 20)),
+    "whistle": ((1600, 2500), (0, 220), (0, 0.15), (0, 3)),
+    "hiss": ((2500, 3400), (250, 1500), (0, 0.5), (0, 20)),
+}
 
 
 @dataclass(frozen=True)
@@ -48,27 +64,101 @@ class Heard:
         taper = np.hanning(size)
         cross = np.fft.rfft(left[:size] * taper) * np.conj(np.fft.rfft(right[:size] * taper))
         hz = np.fft.rfftfreq(size, 1 / self.rate_hz)
-        lag_s = _HEAD_S * (math.asin(side) + side)
+        lag_s = _lag_s(side)
         early, expected, late = (
             float((cross * np.exp(2j * np.pi * hz * (lag_s + step))).real.sum())
             for step in (-2 * _DELAY_TOLERANCE_S, 0, 2 * _DELAY_TOLERANCE_S)
         )
         return expected >= max(early, late) and expected > 0.9 * float(np.abs(cross).sum())
 
-    def likeness(self, dry: Audio, offset_s: float) -> float:
-        """Return the cosine between its magnitude spectrum and that of an excerpt, at any rate."""
-        duration_s = len(self.ears) / self.rate_hz
-        first, frames = round(offset_s * dry.rate_hz), round(duration_s * dry.rate_hz)
-        excerpt = dry.samples[first : first + frames].mean(axis=1)
-        if len(excerpt) < max(2, frames - 2):
-            return 0.0
-        # Equal durations give equal spacing of the bins.
-        top_hz = max(_BAND_HZ[1], 0.425 * self.rate_hz)
-        low, high = round(_BAND_HZ[0] * duration_s), round(top_hz * duration_s)
-        own, other = (np.abs(np.fft.rfft(x))[low:high] for x in (self.ears[:, 0], excerpt))
-        own = own[: len(other)]
-        norm = math.sqrt(float(np.square(own).sum() * np.square(other).sum()))
-        return float((own * other).sum()) / norm if norm else 0.0
+    def compare(self, dry: Audio, offset_s: float, candidate: Candidate) -> Verdict:
+        """Predict both ears from an excerpt of a recording, and see what that leaves unexplained.
+
+        A sound from behind loses 6 r f² / (f² + 1500²) dB, where r is 1 straight behind and 0
+        anywhere in front. A second term lets r move, which tells front from back.
+        """
+        from scipy.fft import irfft, next_fast_len, rfft
+
+        first, frames = round(offset_s * self.rate_hz), len(self.ears)
+        excerpt = mono(dry, self.rate_hz)[first : first + frames]
+        inside = slice(edge := round(FRAME_S * self.rate_hz), frames - edge)  # past any fade
+        if len(excerpt) < frames or frames <= 3 * edge:
+            return "another sound"
+        side, _, forward = direction(*candidate.center)
+        size = next_fast_len(frames + edge, real=True)
+        hz = np.fft.rfftfreq(size, 1 / self.rate_hz)
+        loss = _REAR_NEPERS * hz**2 / (hz**2 + _REAR_CORNER_HZ**2)
+        near = rfft(excerpt - excerpt.mean(), size) * np.exp(-loss * max(0, -forward))
+        far = near * np.exp(-2j * np.pi * hz * abs(_lag_s(side)))
+        left, right = irfft([far, near] if side > 0 else [near, far], size)[:, inside]
+        ear = int(side > 0)
+        ears, predicted = _centred(self.ears[inside].T), _centred(np.array([left, right]))
+
+        stated = [_fit(ears[n], predicted[n : n + 1])[1] for n in (0, 1)]
+        slope = _centred(irfft(-loss * near, size)[inside])
+        (gain, moved), free = _fit(ears[ear], np.array([predicted[ear], slope]))
+        power = float(np.square(ears[ear]).mean())
+        is_explained = free < min(stated[ear] / 2, power / 100)
+        if is_explained and abs(moved) > _REAR_TOLERANCE * abs(gain):
+            return "wrong in front or behind"
+        allowed = _MAX_UNEXPLAINED * power + _STEP**2
+        return "same" if power and max(stated) <= allowed else "another sound"
+
+
+def mono(audio: Audio, rate_hz: int) -> Samples:
+    """Return the mean of a recording's channels, at a rate."""
+    samples: Samples = audio.samples.mean(axis=1)
+    if audio.rate_hz != rate_hz and len(samples):
+        from scipy.signal import resample_poly
+
+        samples = resample_poly(samples, rate_hz, audio.rate_hz, padtype="mean")
+    return samples
+
+
+def _lag_s(side: float) -> float:
+    """Return how much later the left ear hears a sound, by Woodworth's formula."""
+    return _HEAD_S * (math.asin(side) + side)
+
+
+def _centred(samples: Samples) -> Samples:
+    return np.asarray(samples - samples.mean(axis=-1, keepdims=True))
+
+
+def _fit(samples: Samples, terms: Samples) -> tuple[Samples, float]:
+    """Return the weights of the terms by least squares, and the power that is left."""
+    weights = np.linalg.lstsq(terms @ terms.T, terms @ samples, rcond=None)[0]
+    return np.asarray(weights, np.float64), float(np.square(samples - weights @ terms).mean())
+
+
+def name_sound(samples: Samples, rate_hz: int) -> str | None:
+    """Return the noun of a second or more of a procedural sound, or None if it fits none.
+
+    >>> name_sound(np.sin(2 * np.pi * 100 * np.arange(8000) / 8000), 8000)
+    'hum'
+    """
+    traits = _traits(samples, rate_hz)
+    for noun, ranges in _NOUNS.items() if traits else ():
+        if all(low <= trait <= high for trait, (low, high) in zip(traits, ranges, strict=True)):
+            return noun
+    return None
+
+
+def _traits(samples: Samples, rate_hz: int) -> tuple[float, ...]:
+    """Return the four measures of `_NOUNS`, or none if a frame is silent."""
+    size = round(_TRAIT_FRAME_S * rate_hz)
+    frames = samples[: len(samples) // size * size].reshape(-1, size)
+    power = np.abs(np.fft.rfft(frames * np.hanning(size))) ** 2
+    energy = power.sum(axis=1)
+    if not (len(energy) and energy.all()):
+        return ()
+    centres_hz = power @ np.fft.rfftfreq(size, 1 / rate_hz) / energy
+    widths_hz = energy**2 / np.square(power).sum(axis=1) / _TRAIT_FRAME_S
+    return (
+        float(np.median(centres_hz)),
+        float(np.median(widths_hz)),
+        float(np.ptp(centres_hz) / centres_hz.max()),
+        _decibels(energy.max() / energy.min()),
+    )
 
 
 def stretches(ears: Samples, rate_hz: int) -> list[tuple[int, int]]:

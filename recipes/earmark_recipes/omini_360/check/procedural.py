@@ -1,99 +1,81 @@
 """Derives the labels of a procedural release again from its pixels and samples."""
 
-import colorsys
-import math
 import re
 from collections import defaultdict
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
 
 from earmark_audit.checker import check
 from earmark_audit.contents import Snapshot
-from earmark_manifests.wav import read_audio
+from earmark_manifests.wav import Audio, read_audio
 from earmark_recipes.omini_360.check import sphere
-from earmark_recipes.omini_360.check.auxiliary import MIN_LIKENESS, winner
-from earmark_recipes.omini_360.check.contents import EPISODES, read_contents
-from earmark_recipes.omini_360.check.listening import FRAME_S, Heard, stretches
+from earmark_recipes.omini_360.check.auxiliary import check_front_back, winner
+from earmark_recipes.omini_360.check.contents import EPISODES, is_procedural, read_contents
+from earmark_recipes.omini_360.check.listening import FRAME_S, Heard, name_sound, stretches
+from earmark_recipes.omini_360.check.looking import Picture, Square
 from earmark_recipes.omini_360.check.sources import SourceFiles
-from earmark_recipes.omini_360.schema import layout
-from earmark_recipes.omini_360.schema.rows import Candidate, Episode, Label
+from earmark_recipes.omini_360.schema.rows import Candidate, Episode
 from earmark_schemas.errors import InputError
+from earmark_schemas.findings import Check, Report
 
 _QUERIES = {"order": "first|last", "duration": "longer|shorter"}
-Pixels = NDArray[np.uint8]
-_HUES_DEG = {"red": 0, "yellow": 55, "green": 130, "blue": 225, "purple": 285}
-# How many ninths of each cell of a 5 by 5 grid the body covers, row by row.
-_OUTLINES = {
-    "house": "01520 17981 38883 24622 22682",
-    "car": "00000 02320 56765 21412 00000",
-    "fish": "00100 25722 67985 25622 00000",
-    "sailboat": "00100 01430 06580 25453 27772",
-    "mug": "00000 67763 79945 79964 45520",
-    "key": "00000 35000 57665 35023 00000",
-    "star": "00100 11711 28982 05850 02020",
-    "loudspeaker": "28582 29592 26262 23732 27472",
-}
-_CELLS, _SAMPLES_A_CELL = 5, 10
-_MAX_MEAN_ERROR = 0.1
-_MAX_PIXELS = 4096 * 2048
+_LOUDSPEAKER = "black loudspeaker"
+# Labels are rounded to whole degrees, and boxes to pixels of 0.18° by 0.35°.
+_CENTRE_TOLERANCE_DEG, _WIDTH_TOLERANCE_DEG = 1.0, 3.0
 
 
 def _sources_are_given(snapshot: Snapshot) -> str | None:
-    given = snapshot.built and any(i.role == layout.SOURCES_ROLE for i in snapshot.built.inputs)
-    return "they examine procedural scenes, and these are the user's own" if given else None
+    if snapshot.is_foreign or is_procedural(snapshot):
+        return None
+    return (
+        "they know only procedural sounds and drawings. The nouns, directions and targets of the "
+        "user's own sources were compared with their records, not with their audio and pictures"
+    )
 
 
-@check(
-    "leak.start",
-    "signal.episode",
-    "signal.picture",
-    needs=EPISODES["train"].fields("label.candidates"),
-    unless=_sources_are_given,
-)
-def check_procedural(snapshot: Snapshot) -> None:
-    """We made these sources, and so know what they must show."""
+_NEEDS = EPISODES["train"].fields("label.candidates")
+
+
+@check("leak.start", "signal.episode", "signal.noun", needs=_NEEDS, unless=_sources_are_given)
+def check_sounds(snapshot: Snapshot) -> None:
+    """Each noun names its sound, and the mixture makes the labelled candidate the target."""
     contents, report = snapshot.once(read_contents), snapshot.report
     files = snapshot.once(SourceFiles)
     by_audio: dict[tuple[str, tuple[Candidate, ...]], list[Episode]] = defaultdict(list)
-    by_picture: dict[str, list[Episode]] = defaultdict(list)
-    digests = {asset.path: asset.blake3 for asset in contents.assets}
     for file, episode in contents.episodes:
         solved = sphere.succeeds(sphere.angles(episode.initial_pose), episode.label)
         report["leak.start"].expect(not solved, file, f"{episode.id}: starts on its target")
-        by_picture[digests.get(episode.panorama, "")].append(episode)
         if episode.audio_path:
             by_audio[episode.audio_path, tuple(episode.label.candidates)].append(episode)
 
     for (path, candidates), episodes in by_audio.items():
         with report["signal.episode"].reading(path):
-            events = _events(files, path, candidates)
+            drys = {each: read_audio(files.require(each.dry_audio)) for each in candidates}
+            for candidate, dry in drys.items():
+                _check_noun(candidate, dry, report["signal.noun"])
+            events = _events(read_audio(files.require(path)), drys, path, report)
             for episode in episodes:
                 heard = _heard_target(episode, events)
                 message = f"{episode.id}: the audio and instruction give the target {heard}"
                 report["signal.episode"].expect(heard == episode.label.target_index, path, message)
-    for episodes in by_picture.values():
-        with report["signal.picture"].reading(episodes[0].panorama):
-            picture = read_picture(files.require(episodes[0].panorama))
-            for episode in episodes:
-                thing = recognise(picture, episode.label)
-                asked = (
-                    episode.instruction if episode.task == "HOS" else "Find the black loudspeaker."
-                )
-                message = f"{episode.id}: its label is on {thing or 'nothing recognisable'}"
-                report["signal.picture"].expect(
-                    asked == f"Find the {thing}.", episode.panorama, message
-                )
+
+
+def _check_noun(candidate: Candidate, dry: Audio, check: Check) -> None:
+    """In thirds, because a mixture may hold little more than the first."""
+    thirds = np.array_split(dry.samples.mean(axis=1), 3)
+    names = (name_sound(third, dry.rate_hz) for third in thirds)
+    other = next((name for name in names if name != candidate.noun), candidate.noun)
+    like = f"a {other}" if other else "none of the six sounds"
+    message = f"is called a {candidate.noun}, but sounds like {like}"
+    check.expect(other == candidate.noun, candidate.dry_audio, message)
 
 
 def _events(
-    files: SourceFiles, path: str, candidates: tuple[Candidate, ...]
+    audio: Audio, drys: dict[Candidate, Audio], path: str, report: Report
 ) -> list[tuple[float, float]]:
     """Return each candidate's onset and duration: its own recording, heard from its own side."""
-    audio = read_audio(files.require(path))
-    if audio.channels != 2 or len(candidates) != 2 or audio.rate_hz < 8000:
+    if audio.channels != 2 or len(drys) != 2 or audio.rate_hz < 8000:
         raise InputError("expected two candidates, in two channels at 8 kHz or more")
     sounds, frame = {}, round(FRAME_S * audio.rate_hz)
     for start, end in stretches(audio.samples, audio.rate_hz):
@@ -101,16 +83,18 @@ def _events(
         if last > first:
             sounds[first / audio.rate_hz] = Heard(audio.samples[first:last], audio.rate_hz)
     events = []
-    for candidate in candidates:
-        dry = read_audio(files.require(candidate.dry_audio))
+    for candidate, dry in drys.items():
         own = [
-            (onset_s, len(heard.ears) / audio.rate_hz)
+            (onset_s, len(heard.ears) / audio.rate_hz, verdict)
             for onset_s, heard in sounds.items()
-            if heard.comes_from(candidate) and heard.likeness(dry, 0) >= MIN_LIKENESS
+            if heard.comes_from(candidate)
+            and (verdict := heard.compare(dry, 0, candidate)) != "another sound"
         ]
         if len(own) != 1 or len(sounds) != 2:
             raise InputError(f"the {candidate.noun} is not one of two sounds, from its own side")
-        events += own
+        onset_s, duration_s, verdict = own[0]
+        check_front_back(verdict, f"the {candidate.noun}", candidate, path, report)
+        events.append((onset_s, duration_s))
     return events
 
 
@@ -125,54 +109,61 @@ def _heard_target(episode: Episode, events: list[tuple[float, float]]) -> int | 
     return winner(asked[0], events) if len(asked) == 1 else None
 
 
-def read_picture(file: Path) -> Pixels:
-    """Return a PNG as (height, width, 3) bytes."""
-    try:
-        with Image.open(file, formats=["PNG"]) as image:
-            if image.width * image.height > _MAX_PIXELS:
-                raise InputError(f"is larger than the limit of {_MAX_PIXELS:,} pixels")
-            return np.asarray(image.convert("RGB"))
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError("is not a readable PNG") from error
+@check("signal.picture", needs=_NEEDS, unless=_sources_are_given)
+def check_pictures(snapshot: Snapshot) -> None:
+    """Each label and candidate is on its thing, and nothing else could be taken for the target."""
+    contents, check = snapshot.once(read_contents), snapshot.report["signal.picture"]
+    digests = {asset.path: asset.blake3 for asset in contents.assets}
+    by_picture: dict[str, list[Episode]] = defaultdict(list)
+    for _, episode in contents.episodes:
+        by_picture[digests.get(episode.panorama, "")].append(episode)
+    for episodes in by_picture.values():
+        with check.reading(episodes[0].panorama):
+            picture = Picture(snapshot.once(SourceFiles).require(episodes[0].panorama))
+            things = picture.survey({box.square for e in episodes for box in _boxes(e)})
+            for episode in episodes:
+                fault = _picture_fault(episode, things)
+                check.expect(not fault, episode.panorama, f"{episode.id}: {fault}")
 
 
-def recognise(picture: Pixels, label: Label) -> str | None:
-    """Return a name such as "red mug" or "black loudspeaker"."""
-    packed = _faced(picture, label).astype(np.uint32).dot([1 << 16, 1 << 8, 1])
-    values, indices = np.unique(packed, return_inverse=True)
-    names = np.array([_colour(int(value)) for value in values])[indices]
-    errors = {}
-    for colour in sorted(set(names.flat) - {""}):
-        cover = (names == colour).reshape((_CELLS, _SAMPLES_A_CELL) * 2).mean(axis=(1, 3))
-        for shape, rows in _OUTLINES.items():
-            outline = np.array([list(map(int, row)) for row in rows.split()]) / 9
-            # An outline's black must not pass for a thin black thing.
-            if (colour == "black") == (shape == "loudspeaker"):
-                errors[f"{colour} {shape}"] = float(np.abs(cover - outline).mean())
-    best = min(errors, key=errors.__getitem__, default=None)
-    return best if best and errors[best] <= _MAX_MEAN_ERROR else None
+class _Box(NamedTuple):
+    """Something that an episode says is in the picture."""
+
+    name: str
+    square: Square
+    width_deg: float
 
 
-def _faced(picture: Pixels, label: Label) -> Pixels:
-    """Return what a camera sees that faces the label, and is just as high as it."""
-    (yaw, pitch), count = sphere.middle(label), _CELLS * _SAMPLES_A_CELL
-    half = math.tan(math.radians(label.pitch[1] - label.pitch[0]) / 2)
-    steps = ((np.arange(count) + 0.5) / count * 2 - 1) * half
-    rays = (
-        np.array(sphere.direction(yaw, pitch))
-        + steps[None, :, None] * sphere.direction(yaw + 90, 0)
-        - steps[:, None, None] * sphere.direction(yaw, pitch + 90)
-    )
-    right, up, forward = np.moveaxis(rays, -1, 0)
-    height, width, _ = picture.shape
-    columns = (np.arctan2(right, forward) / (2 * np.pi) + 0.5) * width
-    rows = np.arctan2(np.hypot(right, forward), up) / np.pi * height
-    return np.asarray(picture[rows.astype(int).clip(0, height - 1), columns.astype(int) % width])
+def _boxes(episode: Episode) -> list[_Box]:
+    edges = {
+        f"the box of the {each.noun}": sphere.box_angles(each.bbox)
+        for each in episode.label.candidates
+    } or {"its label": (*episode.label.yaw, *episode.label.pitch)}
+    boxes = []
+    for name, (left, right, low, high) in edges.items():
+        left, right = sphere.unrolled(left, right)
+        square = Square((left + right) / 2 % 360, (low + high) / 2, (high - low) / 2)
+        boxes.append(_Box(name, square, right - left))
+    return boxes
 
 
-def _colour(packed: int) -> str:
-    hue, saturation, value = colorsys.rgb_to_hsv(*packed.to_bytes(3))
-    if value < 80:
-        return "black"
-    nearest = min(_HUES_DEG, key=lambda name: sphere.apart_deg(_HUES_DEG[name], 360 * hue))
-    return nearest if saturation > 0.5 else ""
+def _picture_fault(episode: Episode, things: dict[Square, str | None]) -> str | None:
+    boxes, candidates = _boxes(episode), episode.label.candidates
+    asked = f"Find the {_LOUDSPEAKER}." if candidates else episode.instruction
+    if len(boxes) < len(candidates):
+        return "two of its candidates have the same noun"
+    for name, square, width_deg in boxes:
+        if f"Find the {things[square]}." != asked:
+            return f"{name} is on {things[square] or 'nothing recognisable'}"
+        if abs(width_deg - square.width_deg) > _WIDTH_TOLERANCE_DEG:
+            return f"{name} is wider or narrower than the {things[square]}"
+    for candidate, box in zip(candidates, boxes, strict=False):
+        if box.square.off_deg(*candidate.center) > _CENTRE_TOLERANCE_DEG:
+            return f"the center of the {candidate.noun} is not the middle of its box"
+    for square, thing in things.items():
+        # Only loudspeakers stand in a scene with sound.
+        is_rival = candidates or f"Find the {thing}." == asked
+        if is_rival and not any(box.square.holds(square) for box in boxes):
+            where = f"yaw {square.yaw_deg:.0f}, pitch {square.pitch_deg:.0f}"
+            return f"there is a further {thing or 'thing'} at {where}, which has no label"
+    return None

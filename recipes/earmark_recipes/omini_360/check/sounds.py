@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from earmark_audit.audio_checks import AudioLimits
 from earmark_audit.contents import Snapshot
+from earmark_audit.signals.verdict import WARNINGS
 from earmark_audit.sounds import Sounds
-from earmark_recipes.omini_360.check.contents import read_contents
+from earmark_recipes.omini_360.check.contents import is_procedural, read_contents
 from earmark_recipes.omini_360.schema import COPY, layout
 
 # Events are set in digital silence, and have the bandwidth of their sounds.
@@ -13,21 +14,20 @@ _RENDERED = ("signal.dropout", "signal.bandwidth")
 
 
 def describe_sounds(snapshot: Snapshot) -> Sounds:
-    """Procedural sounds are tones of a drawn pitch, so two splits can match by chance."""
-    mixtures = {f"{layout.WAVEFORMS}*": _RENDERED}
+    """Most procedural sounds are tones, which have no fingerprint. `check_copies` compares them."""
     if snapshot.is_foreign:
         return Sounds(kinds={"*": ("schema.format", *_RENDERED)}, repeats=True)
-    if any(given.role == layout.SOURCES_ROLE for given in snapshot.provenance.inputs):
-        # Dry recordings are mono, and the build converts every format.
+    if not is_procedural(snapshot):
+        # The build has told the user what their recordings have, and mixtures inherit it.
         return Sounds(
-            kinds=mixtures | {"*": ("schema.format",)},
+            kinds={"*": WARNINGS},
             splits=_splits,
             repeats=True,
             split_code="split.content",
             limits=AudioLimits.model_validate(COPY),
         )
-    kinds = mixtures | {"*/binaural.flac": _RENDERED, "*": ("signal.bandwidth",)}
-    return Sounds(kinds=kinds, splits=lambda _: (), repeats=True)
+    mixtures = dict.fromkeys([f"{layout.WAVEFORMS}*", "*/binaural.flac"], _RENDERED)
+    return Sounds(kinds=mixtures | {"*": ("signal.bandwidth",)}, splits=lambda _: (), repeats=True)
 
 
 def _splits(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
