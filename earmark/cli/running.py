@@ -12,7 +12,10 @@ from earmark.cli.common import Release, Sources, app
 from earmark.cli.scoring import Extract, Level, Limit, LimitSeed, Split, Tasks
 from earmark_schemas.errors import InputError
 
-_SYSTEM = "A baseline's name, module:name, 'command:PROGRAM ARGS' or chat:MODEL."
+_SYSTEM = (
+    "A baseline's name, module:name, 'command:PROGRAM ARGS' or chat:MODEL. "
+    "For a voice agent also realtime:MODEL or moshi:NAME."
+)
 _CHANNELS = "Send each recording as stored, or as one part for each channel."
 _SAME = "Go on although the system's code, command or URL has changed."
 

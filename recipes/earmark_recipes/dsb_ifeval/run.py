@@ -9,7 +9,7 @@ import io
 import math
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,6 +30,9 @@ from earmark_scoring.running.systems import (
     time_limit,
 )
 
+from .live import LiveAgent
+from .moshi import moshi_agents
+from .realtime import realtime_agents
 from .score.agents import BASELINES, Agent, PauseTriggered
 from .score.audio import MAX_RATE, MIN_RATE, Samples, fit, resample
 from .score.cases import Benchmark, Case
@@ -71,13 +74,19 @@ def _python(spec: Spec) -> System:
         raise InputError("a system for DSB-IFEval is a class with start, step and finish")
     if inspect.isclass(target):
         return System(streaming(lambda: create(target), spec.timeout_s), identity)
-    play, lock = streaming(lambda: target, spec.timeout_s), threading.Lock()
+    return _in_turn(System(streaming(lambda: target, spec.timeout_s), identity))
 
-    def in_turn(root: Path, case: Case) -> Run:
-        with lock:  # one object holds one conversation
-            return play(root, case)
 
-    return System(in_turn, identity)
+def _in_turn(system: System) -> System:
+    """For an object or a server that holds one conversation at a time."""
+    lock = threading.Lock()
+
+    def play(root: Path, case: Case) -> Run:
+        with lock:
+            run: Run = system.ask(root, case)
+        return run
+
+    return replace(system, ask=play)
 
 
 def _command(spec: Spec) -> System:
@@ -98,10 +107,35 @@ def _chat(spec: Spec) -> System:
     return replace(system, ask=ask)
 
 
-KINDS: dict[str, Kind] = {"python": _python, "command": _command, "chat": _chat}
-"""The `ask` of each but `chat` plays a whole case. An adapter for a live service is a further kind:
-`System(streaming(make_agent, spec.timeout_s), identity, is_endpoint=True)`. Its agent raises
-`NoReplyError` to have the case played again, and `EarmarkError` to stop the run."""
+def _live(spec: Spec, make_agent: Callable[[], LiveAgent], identity: dict[str, object]) -> System:
+    if spec.channels != "stored":
+        raise InputError("--channels is for chat endpoints")
+
+    def play(root: Path, case: Case) -> Run:
+        with closing(make_agent()) as agent:
+            return streaming(lambda: agent, spec.timeout_s)(root, case)
+
+    return System(play, identity, is_endpoint=True)
+
+
+def _realtime(spec: Spec) -> System:
+    return _live(spec, *realtime_agents(spec))
+
+
+def _moshi(spec: Spec) -> System:
+    # PersonaPlex gives the conversation under way the prompt of any that is waiting.
+    return _in_turn(_live(spec, *moshi_agents(spec)))
+
+
+KINDS: dict[str, Kind] = {
+    "python": _python,
+    "command": _command,
+    "chat": _chat,
+    "realtime": _realtime,
+    "moshi": _moshi,
+}
+"""The `ask` of each but `chat` plays a whole case. An agent raises `NoReplyError` to have the case
+played again, and `EarmarkError` to stop the run."""
 
 
 def _speech(reply: Reply) -> tuple[Samples, int]:
