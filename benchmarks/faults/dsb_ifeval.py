@@ -210,6 +210,67 @@ def another_roles_persona(root: Path) -> None:
     )
 
 
+def _move_edge(root: Path, key: str, at: int, by_s: float) -> Row:
+    """Move the border after a word of turn 2, at the cost of the words around it."""
+    row = script(root, key)
+    words = row["segments"][1]["words"]
+    border_s = words[at]["end_s"] + by_s
+    for index, word in enumerate(words):
+        for step, edge in enumerate(("start_s", "end_s")):
+            room_s = border_s + 0.06 * (index - at - 1 + step)
+            word[edge] = round((min if index <= at else max)(word[edge], room_s), 3)
+    words[at]["end_s"] = words[at + 1]["start_s"] = round(border_s, 3)
+    return row
+
+
+def trigger_word_ends(root: Path, by_s: float) -> None:
+    at = _trigger_at(script(root, ORDER))
+    row = _move_edge(root, ORDER, at, by_s)
+    _open_window(row, row["segments"][1]["words"][at]["end_s"])
+    save(root, row)
+
+
+def one_border_late(root: Path) -> None:
+    save(root, _move_edge(root, LECTURE, 6, 0.5))
+
+
+def misread(root: Path, key: str, turn: int, swap: tuple[str, str]) -> None:
+    """The audio and the spoken form agree with each other, and not with the script."""
+    respeak(root, key, turn, swap=swap)
+    row = script(root, key)
+    words = (word for part in row["segments"] if part["turn"] == turn for word in part["words"])
+    next(word for word in words if word["spoken"] == swap[0])["spoken"] = swap[1]
+    save(root, row)
+
+
+def dose_misread(root: Path) -> None:
+    row = script(root, DICTATION)
+    row["segments"][3]["words"][1]["spoken"] = "seventy"
+    save(root, row)
+
+
+def pitch_variant_mislabelled(root: Path) -> None:
+    row = script(root, TUTOR)
+    row["audio"]["speaker"] = "en_US-ljspeech-medium"
+    save(root, row)
+
+
+def base_voice_mislabelled(root: Path) -> None:
+    save(root, script(root, TUTOR) | {"base_voice": "en_US-john"})
+
+
+def barge_in_too_soon(root: Path) -> None:
+    save(root, script(root, TUTOR) | {"barge_in_after_s": 1.0})
+
+
+def no_time_to_answer(root: Path) -> None:
+    def shorten(row: Row) -> None:
+        for turn in row.get("turns", ()):
+            turn["timeout_s"] = 0.5
+
+    _rewrite(root, "test_case_id", f"IFD-{TUTOR}-L2", shorten)
+
+
 FAULTS = [
     Fault("a turn is white noise", "source", white_noise),
     Fault("a turn is that of another script", "source", another_scripts_turn),
@@ -241,4 +302,33 @@ FAULTS = [
         partial(respeak, key=TUTOR, turn=2, swap=("money", "older")),
         is_one_word=True,
     ),
+    Fault("the trigger word ends 0.35 s late", "inventory", partial(trigger_word_ends, by_s=0.35)),
+    Fault(
+        "the trigger word ends 0.35 s early", "inventory", partial(trigger_word_ends, by_s=-0.35)
+    ),
+    Fault("one border between words is 0.5 s late", "inventory", one_border_late),
+    Fault(
+        "a word is misread, in the audio and in its spoken form",
+        "inventory",
+        partial(misread, key=LECTURE, turn=2, swap=("housing", "traffic")),
+    ),
+    Fault("the spoken form of a dose is another number", "inventory", dose_misread),
+    Fault(
+        "a script has the label of its voice at another pitch",
+        "inventory",
+        pitch_variant_mislabelled,
+    ),
+    Fault(
+        "turn 2 is in the same voice at another pitch",
+        "inventory",
+        partial(respeak, key=TUTOR, turn=2, speaker="en_US-ljspeech-medium"),
+    ),
+    Fault(
+        "turn 1 is in a voice that has no label",
+        "inventory",
+        partial(respeak, key=TUTOR, turn=1, speaker="en_US-john-medium@0.8"),
+    ),
+    Fault("a script has another base voice", "inventory", base_voice_mislabelled),
+    Fault("the barge-in comes too soon", "inventory", barge_in_too_soon),
+    Fault("a case leaves the agent no time to answer", "inventory", no_time_to_answer),
 ]

@@ -30,7 +30,7 @@ OUTSIDE_S = 0.2
 MAX_DURATION_S = 3600
 MOVED_S = 0.2
 """A word past either limit is clearly mistimed if its middle is off by more than this."""
-_NARROW_S = 0.1  # or if it is past the limit by more than this
+_NARROW_S = 0.2  # or if it is past the limit by more than this
 _WORST_FRAMES = 25
 _LONGEST_SOUND_FRAMES = 20
 _CLOSURE_FRAMES = 5
@@ -48,6 +48,8 @@ class TimedWord:
     text: str
     start_s: float
     end_s: float
+    decisive: bool = False
+    """Whether an answer rests on its time, so that any time past the limits is clearly wrong."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -261,7 +263,7 @@ def _mistimed(
             heard = TimedWord(claim.text, *_seconds(np.array([start, end])))
             moved_s = abs(claim.start_s + claim.end_s - heard.start_s - heard.end_s) / 2
             narrowly = excess_s <= _NARROW_S and (moved_s <= MOVED_S or not sure)
-            found.append(Mistimed(claim, heard, not narrowly))
+            found.append(Mistimed(claim, heard, claim.decisive or not narrowly))
     return tuple(found)
 
 

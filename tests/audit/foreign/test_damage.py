@@ -137,6 +137,7 @@ DAMAGES = {
                 *(update(path, 5, l4expected="directive") for path in (CASES, "data/cases.jsonl"))
             ),
         ),
+        ("signal.words", update(CASES, segments=[{"turn": 2, "text": "Good morning."}])),
         ("label.readback", update(CASES, -1, readback_target=None)),
         ("label.window", update(CASES, triggerwindow={"start_s": 9, "end_s": 10})),
         ("signal.length", edit(CASES, lambda rows: rows[0]["audio"].update(turn2_dur_s=3))),

@@ -38,7 +38,8 @@ def test_a_good_snapshot_has_no_finding_and_is_incomplete(theirs, name, listing)
 def test_only_what_needs_an_unnamed_field_goes_unchecked(theirs, recipe):
     report = audit_sealed(theirs(recipe), strict=True)
     checker = recipe_module(recipe, "check").CHECKER
-    timeline = {"signal.length", "label.window", "signal.silence"} if "dsb" in recipe else set()
+    timeline = {"signal.length", "label.window", "signal.silence", "signal.words"}
+    timeline = timeline if "dsb" in recipe else set()
     unnamed = checker.codes() - checker.codes(foreign=True) - report.not_applicable.keys()
     assert skipped(report).keys() == {*unnamed, *checker.never_checked, *timeline, "count.summary"}
     assert all("description does not name" in reason for reason in skipped(report).values())

@@ -17,6 +17,7 @@ from earmark_recipes.dsb_ifeval.schema.rows import (
     INDEX,
     MANIFEST,
     SCRIPTS,
+    TIMEOUT_S,
     CaseRow,
     IndexRow,
     ManifestRow,
@@ -26,12 +27,10 @@ from earmark_recipes.dsb_ifeval.schema.rows import (
 )
 from earmark_schemas.speech import TakeLimits
 
-TIMEOUT_S = 15.0  # above the longest wait of any role
-
 
 def package(settings: Settings, rendered: Iterable[Result], root: Path) -> Package:
     """Write the spec, the scripts, the cases, the manifest and its Parquet index."""
-    spec, results = selected_spec(settings.options), list(rendered)
+    spec, results = selected_spec(settings), list(rendered)
     spoken = {row.audio_key: row for result in results for row in result.scripts}
     scripts = [spoken[script.audio_key] for script in spec.scripts]
     rows = [_manifest_row(case, spoken[case.audio_key]) for case in spec.cases]
@@ -118,6 +117,9 @@ def _exceptions(settings: Settings, supplied: Sequence[str]) -> list[str]:
         "The five L4b variants of R2_B expect INTERRUPT, as the authors' site shows; the paper "
         "counts them as BACKCHANNEL.": options.spec is None,
         "Only a part of the spec was built.": options.instances < 5 or not options.all_cells,
+        "Some scripts were left out: see `speech.exclude` in provenance.json.": bool(
+            speech.exclude
+        ),
         "The lengths of turns were not checked.": not options.check_durations,
         "The checks on each take were not the default ones: see `speech.limits` in "
         "provenance.json.": speech.limits != TakeLimits(attempts=speech.limits.attempts),

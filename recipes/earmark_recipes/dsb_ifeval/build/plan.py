@@ -15,7 +15,7 @@ SPEAKERS_TRIED = 4
 
 def plan(settings: Settings) -> Plan[Task]:
     """Make one task of each script and those that share its speech."""
-    spec = selected_spec(settings.options)
+    spec = selected_spec(settings)
     studio = Studio(settings.speech, settings.speech.cache_dir)
     review_voices(settings.speech)
     studio.preflight(

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from earmark_manifests.documents import Document, read_document
 from earmark_recipes.dsb_ifeval.build import spec_scripts
-from earmark_recipes.dsb_ifeval.build.items import Script, Spec
-from earmark_recipes.dsb_ifeval.schema import Options
+from earmark_recipes.dsb_ifeval.build.items import Script, Spec, Speech
+from earmark_recipes.dsb_ifeval.schema import Settings
 from earmark_recipes.dsb_ifeval.schema.rows import CaseRow
 from earmark_recipes.dsb_ifeval.schema.spec import (
     Expectation,
@@ -326,15 +326,31 @@ def origin_of(script: Script) -> str:
     return script.same_as or script.variant_of or script.audio_key
 
 
-def selected_spec(options: Options) -> Spec:
+def selected_spec(settings: Settings) -> Spec:
     """Load the spec, and keep the scripts and cases that the options ask for."""
+    options = settings.options
     spec = load_spec(options.spec or DEFAULT_SPEC)
-    scripts = [script for script in spec.scripts if script.instance <= options.instances]
+    origins = {name: origin_of(script) for script in spec.scripts for name in _names(script)}
+    settings.speech.check_exclude(origins)
+    dropped = {origins[name] for name in settings.speech.exclude}
+    scripts = [
+        script
+        for script in spec.scripts
+        if script.instance <= options.instances and origin_of(script) not in dropped
+    ]
+    if not scripts:
+        raise InputError("speech.exclude leaves no script; remove a name from it")
     if not options.all_cells:
         scripts = _covering(spec, scripts)
     keys = {script.audio_key for script in scripts}
     cases = tuple(case for case in spec.cases if case.audio_key in keys)
     return replace(spec, scripts=tuple(scripts), cases=cases)
+
+
+def _names(script: Script) -> list[str]:
+    """Name a script and its takes. It cannot lose a part, so any of these drops all of it."""
+    key, parts = script.audio_key, sum(isinstance(part, Speech) for part in script.turn2)
+    return [key, f"{key}.turn1", *(f"{key}.turn2.{at}" for at in range(parts))]
 
 
 def _covering(spec: Spec, scripts: list[Script]) -> list[Script]:

@@ -6,7 +6,7 @@ from earmark_audit.checker import Checker
 from earmark_audit.checks import unique_ids
 from earmark_audit.contents import Snapshot
 from earmark_audit.sounds import Sounds
-from earmark_recipes.dsb_ifeval.check import cases, links, listening, scripts, words
+from earmark_recipes.dsb_ifeval.check import cases, links, listening, scripts, voices, words
 from earmark_recipes.dsb_ifeval.check.tables import (
     ACTIONS,
     COMPARED_LEVELS,
@@ -44,6 +44,8 @@ CHECKER = Checker(
         cases.check_completeness,
         scripts.check_scripts,
         listening.listen,
+        voices.check_voices,
+        words.check_readings,
         words.hear_words,
         words.hear_words_as_described,
         listening.check_turns,

@@ -133,7 +133,13 @@ def check_completeness(snapshot: Snapshot) -> None:
         return
     check, options = snapshot.report["count.config"], settings.options
     cases, scripts = snapshot.rows(tables.MANIFEST), snapshot.rows(tables.SCRIPTS)
-    offered = {key: s for key, s in spec.scripts.items() if s.instance <= options.instances}
+    origins = {key: s.same_as or s.variant_of or key for key, s in spec.scripts.items()}
+    dropped = {origins.get(name.partition(".")[0]) for name in settings.speech.exclude}
+    offered = {
+        key: script
+        for key, script in spec.scripts.items()
+        if script.instance <= options.instances and origins[key] not in dropped
+    }
     cells = {(script.role_id, script.probe_id) for script in scripts}
     due = {
         k: s for k, s in offered.items() if options.all_cells or (s.role_id, s.probe_id) in cells

@@ -14,6 +14,7 @@ from earmark_recipes.dsb_ifeval.schema.rows import (
     INDEX,
     MANIFEST,
     SCRIPTS,
+    TIMEOUT_S,
     IndexRow,
     ManifestRow,
     ScriptRow,
@@ -101,7 +102,13 @@ def check_folders(snapshot: Snapshot) -> None:
         snapshot.report["link.script"].expect(known, scripts.path, f"has no script for {place}")
 
 
-@check("link.id", "link.path", "link.copy", needs=tables.SCRIPTS.fields("audio_key", "audio"))
+@check(
+    "link.id",
+    "link.path",
+    "link.copy",
+    "label.timeline",
+    needs=tables.SCRIPTS.fields("audio_key", "audio"),
+)
 def check_copies(snapshot: Snapshot) -> None:
     """Every second copy of a case or a script equals the first."""
     report, copies = snapshot.report, snapshot.report["link.copy"]
@@ -125,6 +132,9 @@ def check_copies(snapshot: Snapshot) -> None:
             (1, "utterance", audio.turn1_wav, "context", False),
             (2, kind, audio.turn2_wav, "trigger", True),
         ]
+        waits = all(turn.timeout_s == TIMEOUT_S for turn in case.turns)
+        message = f"{name}: a turn's timeout_s is not {TIMEOUT_S:g}"
+        report["label.timeline"].expect(waits, MANIFEST, message)
         copies.expect(turns == expected, MANIFEST, f"{name}: `turns` disagrees with `audio`")
 
 

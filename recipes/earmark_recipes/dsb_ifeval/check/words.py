@@ -1,7 +1,9 @@
 """Each turn says its own script, at its word times. Trigger windows rest on those times."""
 
 import posixpath
+import re
 from collections.abc import Iterator
+from string import ascii_lowercase
 from typing import Any
 
 from earmark_audit.checker import check
@@ -9,11 +11,49 @@ from earmark_audit.contents import Snapshot
 from earmark_audit.tables import Record, as_number
 from earmark_audit.words import TimedWord
 from earmark_audit.words.gate import Utterance, check_words
+from earmark_audit.words.spelling import spell
 from earmark_recipes.dsb_ifeval.check import tables
 from earmark_recipes.dsb_ifeval.check.links import TURNS, audio_folder
-from earmark_recipes.dsb_ifeval.schema.rows import ScriptRow
+from earmark_recipes.dsb_ifeval.schema.rows import SCRIPTS, ScriptRow
 
 _ROUNDING_S = 0.1
+_MIN_LETTERS = 4  # shorter words may be units or abbreviations
+_UNITS = "one|first two|twe|second three|thir fou?r fi[vf] six seven eigh nin"
+_STEMS = {str(digit): re.compile(stem) for digit, stem in enumerate(_UNITS.split(), 1)}
+
+
+@check("label.words", needs=tables.SCRIPTS.fields("segments"))
+def check_readings(snapshot: Snapshot) -> None:
+    """The listener hears the spoken form, so that must be a reading of the written word."""
+    for script in snapshot.rows(tables.SCRIPTS):
+        words = [word for segment in script.segments for word in segment.words]
+        odd = [f"{w.word!r} as {w.spoken!r}" for w in words if not reads_as(w.word, w.spoken)]
+        message = f"{script.audio_key}: misreads {', '.join(odd[:3])}"
+        snapshot.report["label.words"].expect(not odd, SCRIPTS, message)
+
+
+def reads_as(written: str, spoken: str) -> bool:
+    """Whether a whole number keeps its digits, and a plain word its letters. Others always pass.
+
+    >>> reads_as("1865,", "eighteen sixty five"), reads_as("15", "fifty"), reads_as("left", "right")
+    (True, False, False)
+    """
+    core = written.strip("\"'(),.;:!?")
+    if re.fullmatch("[0-9]+", core):
+        return "".join(map(_digits, spoken.split())) == core.replace("0", "")
+    if re.fullmatch("[A-Z]?[a-z]+", core) and len(core) >= _MIN_LETTERS:
+        letters = iter(spoken.lower())  # an abbreviation's letters are among those of its word
+        words = spell(core, ascii_lowercase)
+        return all(letter in letters for word in words for letter in word.letters)
+    return True
+
+
+def _digits(word: str) -> str:
+    """Return the digits, other than zeros, that a number word stands for."""
+    if word.startswith(("ten", "eleven")):
+        return "1" if word.startswith("ten") else "11"
+    unit = next((digit for digit, stem in _STEMS.items() if stem.match(word)), "")
+    return f"1{unit}" if "teen" in word or word.startswith("twel") else unit
 
 
 @check("signal.words", needs=tables.SCRIPTS.fields("segments"))
@@ -31,7 +71,8 @@ def _turns(script: ScriptRow) -> Iterator[Utterance]:
     )
     for turn, path in enumerate((script.audio.turn1_wav, script.audio.turn2_wav), 1):
         words = [word for part in script.segments if part.turn == turn for word in part.words]
-        timed = [TimedWord(word.spoken, word.start_s, word.end_s) for word in words]
+        trigger_s = script.ground_truth_timestamps.get("trigger_word_end_s") if turn == 2 else None
+        timed = [TimedWord(w.spoken, w.start_s, w.end_s, w.end_s == trigger_s) for w in words]
         yield Utterance(path, timed, remedy=remedy)
 
 

@@ -10,6 +10,7 @@ from earmark_schemas.base import Model
 RATE_HZ = 24_000
 TURN1_S = (8.0, 16.0)
 TURN2_S = (15.0, 30.0)
+TIMEOUT_S = 15.0  # above the longest wait of any role
 
 MANIFEST = "data/manifest.jsonl"
 SCRIPTS = "data/scripts.jsonl"
