@@ -14,6 +14,7 @@ from earmark_audit.layouts import is_audio
 from earmark_audit.layouts.splits import Splits
 from earmark_audit.signals.measuring import Measured
 from earmark_audit.signals.store import Store, cache_folder
+from earmark_audit.signals.verdict import WARNINGS
 from earmark_manifests.threads import usable_cores
 from earmark_schemas.findings import Finding, Severity
 
@@ -40,6 +41,8 @@ class Sounds:
 
     A file is judged against those of the first pattern that it matches, or else against the rest.
     """
+    supplied: Callable[[Snapshot], Collection[str]] = lambda _: ()
+    """Gives the files that hold the user's own audio, whose quality is the user's affair."""
     splits: Callable[[Snapshot], Iterable[tuple[str, str]]] = by_folder
     """Gives pairs of a file and a split that uses it. It is called after the rules."""
     repeats: bool = False
@@ -53,13 +56,16 @@ class Sounds:
         built = snapshot.built
         as_notes = built is None or built.format_version < FIRST_FORMAT_THAT_COUNTS
         kinds, measured = defaultdict(list), Measured()
+        supplied = set(self.supplied(snapshot))
         for path in sorted(filter(is_audio, snapshot.files)):
             pattern = next((pattern for pattern in self.kinds if fnmatchcase(path, pattern)), "")
-            kinds[pattern].append(Clip(path, Source(path)))
-        for pattern, clips in kinds.items():
+            kinds[pattern, path in supplied].append(Clip(path, Source(path)))
+        for (pattern, is_supplied), clips in kinds.items():
             # That files hold pauses is no news to their recipe, but a silent file is.
             meant = {"signal.silent": lambda _: False}
             meant |= dict.fromkeys(self.kinds.get(pattern, ()), lambda _: True)
+            if is_supplied:
+                meant = dict.fromkeys(WARNINGS, lambda _: True) | meant
             heard = check_audio(
                 snapshot.root,
                 clips,

@@ -13,7 +13,6 @@ from benchmarks.faults import Fault
 from earmark_builders.speech.studio import Studio
 from earmark_manifests.readers import read_json
 from earmark_manifests.tables import (
-    numbered_values,
     parse_row,
     write_jsonl,
     write_model,
@@ -33,6 +32,7 @@ from earmark_recipes.dsb_ifeval.schema.rows import (
     ScriptRow,
 )
 from earmark_schemas.speech import SpeechOptions
+from tests.support import read_jsonl
 
 Row = dict[str, Any]
 DICTATION, PAUSE, ORDER = "R1-C2-i1", "R4-C4-i1", "R6-R6_A_ambiguous_item-i1"
@@ -42,7 +42,7 @@ TUTOR, LECTURE, IMPROV = "R5-C3-i1", "R7-C3-i1", "R8-R8_B_yes_and_hook-i1"
 def _rewrite(root: Path, column: str, value: str, change: Callable[[Row], object]) -> None:
     """Change the matching rows in every table that has the column."""
     for path, model in ((SCRIPTS, ScriptRow), (CASES, CaseRow), (MANIFEST, ManifestRow)):
-        values = [row for _, row in numbered_values(root / path, model)]
+        values = read_jsonl(root / path)
         for row in values:
             if row.get(column) == value:
                 change(row)
@@ -67,7 +67,7 @@ def save(root: Path, row: Row) -> None:
 
 
 def edit_case(root: Path, key: str, level: str, change: Callable[[Row], Row]) -> None:
-    cases = (row for _, row in numbered_values(root / CASES, CaseRow))
+    cases = read_jsonl(root / CASES)
     case = next(row for row in cases if (row["audio_key"], row["level"]) == (key, level))
     _rewrite(root, "test_case_id", case["test_case_id"], lambda row: row.update(change(case)))
 
@@ -203,7 +203,7 @@ def opposite_action(root: Path) -> None:
 
 
 def another_roles_persona(root: Path) -> None:
-    cases = (row for _, row in numbered_values(root / CASES, CaseRow))
+    cases = read_jsonl(root / CASES)
     other = next(row for row in cases if (row["audio_key"], row["level"]) == (LECTURE, "L2"))
     edit_case(
         root, TUTOR, "L2", lambda _: {key: other[key] for key in ("system_instruction", "persona")}

@@ -30,7 +30,9 @@ OUTSIDE_S = 0.2
 MAX_DURATION_S = 3600
 MOVED_S = 0.2
 """A word past either limit is clearly mistimed if its middle is off by more than this."""
-_NARROW_S = 0.2  # or if it is past the limit by more than this
+# Or if it is past a limit by more than this: for an early start, a late one, and so for its end.
+# A late start has more room, since Piper at times counts a weak first syllable to the gap before.
+_NARROW_S = (0.1, 0.2, 0.1, 0.1)
 _WORST_FRAMES = 25
 _LONGEST_SOUND_FRAMES = 20
 _CLOSURE_FRAMES = 5
@@ -251,7 +253,7 @@ def _mistimed(
         latest_end = end + _sounding(loud[end : edges[2 * beyond + 1]])
         sure = path.spelled[first:after].all() and path.loss[start:end].sum() < _MISHEARD_NATS
         inside, outside = (INSIDE_S, OUTSIDE_S) if sure else (2 * INSIDE_S, 2 * OUTSIDE_S)
-        excess_s = np.max(
+        excess_s = np.array(
             [
                 earliest_start * FRAME_S - claim.start_s - outside,
                 claim.start_s - latest_start * FRAME_S - inside,
@@ -259,10 +261,10 @@ def _mistimed(
                 claim.end_s - latest_end * FRAME_S - outside,
             ]
         )
-        if not excess_s <= 0:  # also for NaN
+        if not all(excess_s <= 0):  # also for NaN
             heard = TimedWord(claim.text, *_seconds(np.array([start, end])))
             moved_s = abs(claim.start_s + claim.end_s - heard.start_s - heard.end_s) / 2
-            narrowly = excess_s <= _NARROW_S and (moved_s <= MOVED_S or not sure)
+            narrowly = all(excess_s <= _NARROW_S) and (moved_s <= MOVED_S or not sure)
             found.append(Mistimed(claim, heard, claim.decisive or not narrowly))
     return tuple(found)
 

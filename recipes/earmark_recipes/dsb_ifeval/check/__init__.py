@@ -51,6 +51,7 @@ CHECKER = Checker(
         listening.check_turns,
     ],
     _count,
-    sounds=Sounds(repeats=True),  # Scripts of one family share their takes.
+    # Scripts of one family share their takes.
+    sounds=Sounds(repeats=True, supplied=voices.supplied_files),
     never_checked={"label.verifier": "the verifiers and their thresholds"},
 )

@@ -67,6 +67,20 @@ def supplied_takes(snapshot: Snapshot) -> set[str]:
     return set(re.findall(r"[\w-]+\.turn(?:1|2\.\d+)", exceptions))
 
 
+def supplied_files(snapshot: Snapshot) -> list[str]:
+    """Return the turns that hold a recording; or all, if the user chose the voices."""
+    if snapshot.is_foreign or not (settings := snapshot.settings(Settings)):
+        return []
+    if settings.speech.speakers or settings.speech.voice != "piper":
+        return list(snapshot.files)
+    takes = supplied_takes(snapshot)
+    return [
+        script.audio.turn1_wav if name.endswith(".turn1") else script.audio.turn2_wav
+        for script in snapshot.rows(tables.SCRIPTS)
+        for name in takes.intersection(take_names(script))
+    ]
+
+
 def take_names(script: ScriptRow) -> list[str]:
     """Name the take of each speech segment, as `speech.takes_dir` does."""
     origin = script.same_as or script.variant_of or script.audio_key
