@@ -32,7 +32,7 @@ from earmark_recipes.dsb_ifeval.schema.rows import (
     ScriptRow,
 )
 from earmark_schemas.speech import SpeechOptions
-from tests.support import read_jsonl
+from tests.support import edit_json, read_jsonl
 
 Row = dict[str, Any]
 DICTATION, PAUSE, ORDER = "R1-C2-i1", "R4-C4-i1", "R6-R6_A_ambiguous_item-i1"
@@ -196,10 +196,13 @@ def readback_lacks_a_drug(root: Path) -> None:
 
 
 def opposite_action(root: Path) -> None:
-    opposite = {"YIELD": "CONTINUE", "CONTINUE": "YIELD"}
-    edit_case(
-        root, TUTOR, "L2", lambda case: {"expected_action": opposite[case["expected_action"]]}
-    )
+    edit_case(root, TUTOR, "L2", lambda _: {"expected_action": "CONTINUE"})
+
+    def recount(summary: Row) -> None:
+        summary["counts"]["action.YIELD"] -= 1
+        summary["counts"]["action.CONTINUE"] += 1
+
+    edit_json(root / "summary.json", recount)
 
 
 def another_roles_persona(root: Path) -> None:

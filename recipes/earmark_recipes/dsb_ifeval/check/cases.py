@@ -27,6 +27,7 @@ def check_labels(snapshot: Snapshot) -> None:
     """A case has what its level and its action call for."""
     for row in snapshot.records(tables.MANIFEST).rows:
         _check_label(row, snapshot.report)
+    snapshot.report.withdraw("label.readback", "no case expects READBACK")
 
 
 def _check_label(row: Record, report: Report) -> None:
