@@ -1,6 +1,6 @@
 """`signal.words` for any dataset: does each clip say its transcript?"""
 
-import loky  # type: ignore[import-untyped, unused-ignore]
+import loky
 
 from earmark_audit.any_dataset.result import DatasetReport
 from earmark_audit.any_dataset.understanding import counted

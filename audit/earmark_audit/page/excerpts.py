@@ -107,7 +107,7 @@ def excerpt_sound(excerpt: Excerpt, *, padded: bool = False) -> Sound:
         samples = np.pad(samples, ((round(lead_s * rate_hz), 0), (0, 0)))
         caption += f" After {lead_s:.2f} s of added silence, to line up."
     if rate_hz not in RATES_HZ:
-        import soxr  # type: ignore[import-untyped, unused-ignore]
+        import soxr
 
         samples, rate_hz = soxr.resample(samples, rate_hz, 48_000), 48_000
         caption += " Resampled for this page."

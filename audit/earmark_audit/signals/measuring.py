@@ -19,7 +19,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import loky  # type: ignore[import-untyped, unused-ignore]
+import loky
 import numpy as np
 import soundfile
 from blake3 import blake3

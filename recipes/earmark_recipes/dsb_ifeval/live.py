@@ -9,7 +9,6 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from importlib.util import find_spec
 from queue import Empty, SimpleQueue
 from time import monotonic, sleep
 
@@ -27,12 +26,6 @@ MAX_LAG_S = 0.06
 OPEN_S, CLOSE_S = 60.0, 1.0
 
 Received = bytes | str
-
-
-def require(*libraries: str) -> None:
-    """Refuse, before any case is played, if an optional library is not installed."""
-    if missing := [name for name in libraries if find_spec(name) is None]:
-        raise InputError(f"this kind of system needs more: pip install {' '.join(missing)}")
 
 
 def excerpt(said: object) -> str:

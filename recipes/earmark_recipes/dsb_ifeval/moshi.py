@@ -13,7 +13,7 @@ from earmark_scoring.running.chat import endpoint_url
 from earmark_scoring.running.questions import NoReplyError
 from earmark_scoring.running.systems import Spec
 
-from .live import CLOSE_S, MAX_MESSAGE_BYTES, RATE, LiveAgent, Received, excerpt, require
+from .live import CLOSE_S, MAX_MESSAGE_BYTES, RATE, LiveAgent, Received, excerpt
 from .score.audio import Samples, fit
 
 HANDSHAKE, AUDIO, TEXT, ERROR = b"\0", b"\1", b"\2", b"\5"
@@ -25,7 +25,6 @@ QUIET_PEAK = 0.003
 
 def moshi_agents(spec: Spec) -> tuple[Callable[[], LiveAgent], dict[str, object]]:
     """Return what makes an agent for each conversation, and the system's identity."""
-    require("websockets", "sphn")
     if not (spec.url or "").strip():  # OpenAI's variable names another service
         raise InputError("name the Moshi server with --url, such as ws://127.0.0.1:8998")
     url = endpoint_url(spec.url, ("ws", "wss")).removesuffix(PATH) + PATH
@@ -44,7 +43,7 @@ class MoshiAgent(LiveAgent):
     """Streams Ogg Opus both ways, and collects the text tokens."""
 
     def __init__(self, url: str, query: Mapping[str, str], timeout_s: float) -> None:
-        import sphn  # type: ignore[import-untyped]
+        import sphn
 
         super().__init__(url, timeout_s)
         self._query = query

@@ -15,7 +15,7 @@ from earmark_scoring.running.chat import KEY_VARIABLE, LOOPBACK, endpoint_key, e
 from earmark_scoring.running.questions import NoReplyError
 from earmark_scoring.running.systems import Spec
 
-from .live import CLOSE_S, MAX_MESSAGE_BYTES, RATE, LiveAgent, Received, excerpt, require
+from .live import CLOSE_S, MAX_MESSAGE_BYTES, RATE, LiveAgent, Received, excerpt
 from .score.audio import MAX_RECORDING_S, Samples, fit
 
 Fields = dict[str, Any]
@@ -53,7 +53,6 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Fields:
 
 def realtime_agents(spec: Spec) -> tuple[Callable[[], LiveAgent], dict[str, object]]:
     """Return what makes an agent for each conversation, and the system's identity."""
-    require("websockets")
     import openai
 
     url = endpoint_url(spec.url, ("wss", "ws", "https", "http")).removesuffix("/realtime")

@@ -1,7 +1,6 @@
 import pytest
 import soundfile
 
-from earmark_recipes.dsb_ifeval import live
 from earmark_schemas.errors import EarmarkError, InputError
 from tests.recipes.dsb_ifeval.live.servers import WORDS
 
@@ -131,10 +130,3 @@ def test_there_is_no_default_host(bench, monkeypatch):
     with pytest.raises(InputError, match="with --url"):
         bench.run("LISTEN", url=None)
     assert not bench.server.requests
-
-
-@BOTH
-def test_a_missing_library_is_named(bench, monkeypatch):
-    monkeypatch.setattr(live, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match="pip install websockets"):
-        bench.run("LISTEN")
