@@ -98,7 +98,7 @@ def respeak(
     (segment,) = (segment for segment in row["segments"] if segment["turn"] == turn)
     text, speaker = segment["text"].replace(*swap), speaker or row["audio"]["speaker"]
     with tempfile.TemporaryDirectory() as cache:
-        take = Studio(SpeechOptions(), Path(cache)).take(
+        take = Studio(SpeechOptions(speakers=(speaker,)), Path(cache)).take(
             text, speaker, 1, rate_hz=RATE_HZ, label=key
         )
     for word, spoken in zip(segment["words"], take.words, strict=True):
