@@ -158,3 +158,11 @@ def test_a_photograph_is_known_when_rolled_rescaled_and_encoded_again(real_data,
     Image.fromarray(np.roll(pixels, 333, axis=1)).resize((700, 350)).save(copy, quality=40)
     Image.fromarray(pixels[:, ::-1]).save(mirror)
     assert shared(same_pictures, original, copy, mirror) == [("equirectangular", "copy")]
+
+
+def test_a_click_that_the_fade_takes_off_raises_no_alarm():
+    dry = np.random.default_rng(0).standard_normal(9600) / 250
+    dry[:8] = 0.3 * (-1) ** np.arange(8)
+    candidate = Candidate(center=(205, 0), bbox=(0, 0, 1, 1), noun="snap", dry_audio="dry")
+    ears = quantise(spatialise(dry, 8000, (205, 0), -28)) / 32768
+    assert Heard(ears, 8000).compare(Audio(dry[:, None], 8000, "FLOAT"), 0, candidate) == "same"

@@ -92,10 +92,10 @@ class Heard:
         far = near * np.exp(-2j * np.pi * hz * abs(_lag_s(side)))
         left, right = irfft([far, near] if side > 0 else [near, far], size)[:, inside]
         ear = int(side > 0)
-        ears, predicted = _centred(self.ears[inside].T), _centred(np.array([left, right]))
+        ears, predicted = _band(self.ears[inside].T), _band(np.array([left, right]))
 
         stated = [_fit(ears[n], predicted[n : n + 1])[1] for n in (0, 1)]
-        slope = _centred(irfft(-loss * near, size)[inside])
+        slope = _band(irfft(-loss * near, size)[inside])
         (gain, moved), free = _fit(ears[ear], np.array([predicted[ear], slope]))
         power = float(np.square(ears[ear]).mean())
         is_explained = free < min(stated[ear] / 2, power / 100)
@@ -120,8 +120,10 @@ def _lag_s(side: float) -> float:
     return _HEAD_S * (math.asin(side) + side)
 
 
-def _centred(samples: Samples) -> Samples:
-    return np.asarray(samples - samples.mean(axis=-1, keepdims=True))
+def _band(samples: Samples) -> Samples:
+    """Take off the offset, and the ringing at half the rate that a delay spreads from a fade."""
+    smooth = (samples[..., 1:] + samples[..., :-1]) / 2
+    return np.asarray(smooth - smooth.mean(axis=-1, keepdims=True))
 
 
 def _fit(samples: Samples, terms: Samples) -> tuple[Samples, float]:
