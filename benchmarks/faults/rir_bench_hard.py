@@ -82,7 +82,7 @@ def t20(row, samples):
     decay = np.cumsum(samples[np.abs(samples).argmax() :][::-1] ** 2)[::-1]
     fitted = decay[(decay <= decay[0] * 10**-0.5) & (decay >= decay[0] * 10**-2.5)]
     slope = np.polyfit(np.arange(len(fitted)) / row.sample_rate_hz, 10 * np.log10(fitted), 1)[0]
-    return {"t60_measured": round(-60 / slope, 4)}
+    return {"t60_measured": round(float(-60 / slope), 4)}
 
 
 def c50_from_the_start(row, samples):
@@ -128,6 +128,30 @@ def near_source(row, samples):
     return easy(row, samples, row.t60_target, source_m=(x + math.copysign(1.5, 5 - x), y, z + 0.1))
 
 
+def reversed_stretch(row, samples):
+    stretch = slice(row.n_samples // 2, row.n_samples // 2 + row.sample_rate_hz // 10)
+    samples[stretch] = samples[stretch][::-1].copy()
+    return {"audio": samples}
+
+
+def muffled_tail(row, samples):
+    return with_tail(row, samples, np.convolve(samples, np.hanning(7), "same"), 0.15)
+
+
+def silent_end(row, samples):
+    samples[row.n_samples * 2 // 3 :] = 0
+    return {"audio": samples}
+
+
+def hum(row, samples):
+    tone = np.sin(2 * np.pi * 100 * np.arange(row.n_samples) / row.sample_rate_hz)
+    return {"audio": samples + 3 / 32768 * tone}
+
+
+def another_split(split):
+    return lambda row, samples: {"split": split}
+
+
 def scaled(column, factor):
     return lambda row, samples: {column: round(getattr(row, column) * factor, 5)}
 
@@ -154,4 +178,18 @@ FAULTS = faults(
         "corridor_0001",
         lambda row, samples: {"valid": False, "invalid_reason": "not finite: edt_s"},
     ),
+)
+FAULTS += faults(
+    "inventory",
+    ("absorption is 4 % too low", "low_drr_0002", scaled("absorption", 0.96)),
+    ("the tail is another seat's", "corridor_0002", other_seats_tail),
+    ("noise stands in from -40 dB on", "ordinary_0002", partial(noise_tail, start_s=0.34)),
+    ("a tenth of a second runs backwards", "low_drr_0001", reversed_stretch),
+    ("the tail has lost its treble", "near_boundary_0002", muffled_tail),
+    ("the last third is silence", "long_t60_0002", silent_end),
+    ("a faint hum runs through it", "near_boundary_0003", hum),
+    ("a control row is in test_hard", "ordinary_0000", another_split("test_hard")),
+    ("a hard row is in train", "low_drr_0003", another_split("train")),
+    ("the room is 2 cm wider", "long_t60_0000", scaled("room_y_m", 1.0023)),
+    ("peak_is_direct is wrong", "corridor_0001", lambda row, samples: {"peak_is_direct": True}),
 )

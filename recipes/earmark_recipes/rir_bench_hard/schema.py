@@ -14,6 +14,7 @@ Split = Literal["train", "validation", "test", "test_hard"]
 SIMULATED_CATEGORIES: tuple[SimulatedCategory, ...] = get_args(SimulatedCategory)
 SPLITS: tuple[Split, ...] = get_args(Split)
 DEFINING_T60_S = {"long_t60": (1.1, 3.0), "ordinary": (0.2, 0.6)}
+NOISE_COLUMNS = ("t60_compensated_s", "decay_range_db")  # format 1 lacks them
 
 
 def _ascending(bounds: tuple[float, float]) -> tuple[float, float]:
@@ -97,14 +98,23 @@ class Row(Model):
     """The calibrated energy absorption of all six walls."""
     sample_rate_hz: int = Field(gt=0)
     n_samples: int = Field(gt=0)
+    t60_compensated_s: float | None = None
+    """Of a measured response: T60 without its noise floor, if the decay is long enough for one."""
+    decay_range_db: float | None = None
+    """Of a measured response: how far its noise floor lies under the 20 ms from its peak."""
 
     @model_validator(mode="after")
     def _simulated_rows_are_whole(self) -> Self:
         optional = [name for name, field in Row.model_fields.items() if not field.is_required()]
-        wrong = [n for n in optional if (getattr(self, n) is None) != (self.category == "measured")]
-        if wrong:
-            state = "null" if self.category == "measured" else "set"
-            raise ValueError(f"{wrong[0]} must be {state} in the category {self.category}")
+        for name in optional:
+            is_null, is_noise = getattr(self, name) is None, name in NOISE_COLUMNS
+            if self.category == "measured":
+                is_wrong = not is_null and not is_noise
+            else:
+                is_wrong = is_null != is_noise
+            if is_wrong:
+                state = "set" if is_null else "null"
+                raise ValueError(f"{name} must be {state} in the category {self.category}")
         return self
 
 

@@ -8,12 +8,16 @@ import soundfile
 from pyarrow import parquet
 
 import earmark
+from benchmarks.faults.rir_bench_hard import FAULTS, plant
 from earmark_manifests.tables import write_csv, write_parquet
 from earmark_recipes.rir_bench_hard.check import CHECKER
-from earmark_recipes.rir_bench_hard.schema import SPLITS, Row
+from earmark_recipes.rir_bench_hard.schema import NOISE_COLUMNS, SPLITS, Row
+from tests.forgery import vouch_for
+from tests.recipes.rir_bench_hard.test_noise_floor import response
 from tests.support import codes, codes_after_sealing, edit_json, exchange
 
 TRAIN, TEST = "audio/corridor/corridor_0000.wav", "audio/corridor/corridor_0002.wav"
+RECORDINGS = {"clean": (80, 2), "noisy": (48, 6), "faded": (80, 0.85, "last quarter")}
 
 
 def edit_rows(root, change):
@@ -26,12 +30,12 @@ def edit_rows(root, change):
         write_parquet(root / f"data/{split}.parquet", [m for m in models if m.split == split], Row)
 
 
-def setting(name="corridor_0000", **changes):
-    def change(rows):
-        for column, value in changes.items():
-            rows[name][column] = value(rows[name][column]) if callable(value) else value
+def applied(changes, row):
+    return {key: value(row[key]) if callable(value) else value for key, value in changes.items()}
 
-    return lambda root: edit_rows(root, change)
+
+def setting(name="corridor_0000", **changes):
+    return lambda root: edit_rows(root, lambda r: r[name].update(applied(changes, r[name])))
 
 
 def rewrite(root, change, path=TRAIN, rate_hz=16000):
@@ -85,7 +89,13 @@ def replace_text(path, old, new):
     return damage
 
 
+PLANT = {fault.name: fault.apply for fault in FAULTS}
 DAMAGES = {
+    "absorption": ("signal.absorption", PLANT["absorption is 4 % too low"]),
+    "tail of noise": ("signal.tail", PLANT["noise stands in from -40 dB on"]),
+    "short decay in test_hard": ("split.hardness", PLANT["test_hard has a short decay"]),
+    "near source in test_hard": ("split.hardness", PLANT["test_hard has a near source"]),
+    "hard row in train": ("split.hardness", PLANT["a hard row is in train"]),
     "changed T60": ("signal.descriptor", setting(t60_measured=lambda v: v + 0.002)),
     "changed DRR": ("signal.descriptor", setting(drr_db=lambda v: v + 0.01)),
     "changed C50": ("signal.descriptor", setting(c50_db=lambda v: v - 0.01)),
@@ -135,7 +145,56 @@ def test_damage_is_found_after_sealing_again(name, copy_of):
 
 
 def test_every_code_has_a_damage():
-    assert {code for code, _ in DAMAGES.values()} >= {*CHECKER.codes(), "schema.row"}
+    tested = {code for code, _ in DAMAGES.values()} | {"signal.noise_floor"}  # by the next test
+    assert tested >= {*CHECKER.codes(), "schema.row"}
+
+
+@pytest.fixture(scope="module")
+def with_recordings(built, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rirs")
+    for seed, (name, form) in enumerate(RECORDINGS.items()):
+        soundfile.write(folder / f"{name}.wav", response(0.5, *form, seed=seed), 16000)
+    return built("rir-bench-hard", {"rir-bench-hard.measured": folder})
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "code"),
+    [
+        ("clean", {"decay_range_db": lambda v: v + 0.01}, "signal.noise_floor"),
+        ("noisy", {"t60_compensated_s": None}, "signal.noise_floor"),
+        ("noisy", {"valid": True, "invalid_reason": None}, "signal.validity"),
+        ("faded", {"valid": True, "invalid_reason": None}, "signal.validity"),
+        ("clean", {"valid": False, "invalid_reason": "noise"}, "signal.validity"),
+    ],
+)
+def test_a_recordings_noise_is_measured_again(with_recordings, tmp_path, name, changes, code):
+    release = shutil.copytree(with_recordings, tmp_path / "release")
+    plant(f"measured_{name}", lambda row, _: applied(changes, vars(row)), release)
+    assert codes_after_sealing(release) == {code}
+
+
+def test_format_1_needs_no_noise_columns_but_a_noise_floor_is_a_wrong_label(
+    with_recordings, tmp_path
+):
+    release = shutil.copytree(with_recordings, tmp_path / "release")
+    for name in ("noisy", "faded"):
+        plant(f"measured_{name}", lambda *_: {"valid": True, "invalid_reason": None}, release)
+    for path in release.rglob("*.parquet"):
+        parquet.write_table(parquet.read_table(path).drop_columns(list(NOISE_COLUMNS)), path)
+    lines = (release / "metadata.csv").read_text().splitlines()
+    (release / "metadata.csv").write_text("".join(f"{x.rsplit(',', 2)[0]}\n" for x in lines))
+    edit_json(release / "provenance.json", lambda record: record.update(format_version=1))
+    vouch_for(release)
+    report = earmark.audit(release)
+    assert "signal.noise_floor" in report.not_applicable
+    assert {
+        (f.code, f.severity, f.path)
+        for f in report.findings
+        if f.code == "signal.validity" or f.severity != "note"
+    } == {
+        ("signal.validity", "error", "audio/measured/measured_noisy.wav"),
+        ("signal.validity", "note", "audio/measured/measured_faded.wav"),
+    }
 
 
 def test_rewriting_the_tables_is_itself_no_damage(copy_of):

@@ -78,6 +78,12 @@ def test_an_impossible_t60_is_refused_with_the_reachable_range():
         plan(settings_for(options={"t60_s.corridor": [0.005, 0.01]}))
 
 
+def test_ranges_that_would_make_test_hard_no_harder_are_refused():
+    ranges = {"t60_s.long_t60": [1.1, 1.2], "t60_s.corridor": [3, 4], "t60_s.near_boundary": [3, 4]}
+    with pytest.raises(InputError, match=r"test_hard would have a mean T60 of 1\.\d+ s"):
+        plan(settings_for(options=ranges))
+
+
 def test_the_reference_engine_refuses_a_room_over_its_budget():
     with pytest.raises(InputError, match=r"would need up to [\d,]+ MB .* budget of 10 MB"):
         plan(settings_for(acoustics={"engine": "pyroomacoustics", "reference_budget_mb": 10}))
@@ -105,7 +111,7 @@ def test_real_responses_join_a_release_that_passes_its_audit(built, real_data):
     rows = {row["id"]: row for row in parquet.read_table(release / "metadata.parquet").to_pylist()}
     hall, room = rows["measured_ir_sportscentre_omni"], rows["measured_living_room_1"]
     assert (hall["valid"], hall["sample_rate_hz"], round(hall["t60_measured"], 3)) == (
-        True,
+        False,  # its noise floor adds a fifth to its T60
         96000,
         7.11,
     )

@@ -4,9 +4,10 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from random import Random
+from statistics import fmean
 
 from earmark_builders.acoustics import reference
-from earmark_builders.acoustics.calibration import reachable_t60_s
+from earmark_builders.acoustics.calibration import TOLERANCE, reachable_t60_s
 from earmark_builders.acoustics.room import Point
 from earmark_builders.spine.builder import Plan
 from earmark_manifests.hashing import derive_seed
@@ -102,6 +103,7 @@ def plan(settings: Settings) -> Plan[Task]:
         for index in range(options.rows_per_category)
         for category in SIMULATED_CATEGORIES
     ]
+    _check_hardness(tasks)
     measured = plan_measured(options.measured, options.measured_channel) if options.measured else []
     counts = Counter(rows=len(tasks) + len(measured))
     for task in [*tasks, *measured]:
@@ -116,6 +118,21 @@ def plan(settings: Settings) -> Plan[Task]:
         ],
         input_items={"rir-bench-hard.measured": len(measured)},
     )
+
+
+def _check_hardness(tasks: list[Task]) -> None:
+    """`test_hard` must have the longer mean T60, however calibration falls."""
+    targets_s: dict[bool, list[float]] = {True: [], False: []}
+    for task in tasks:
+        if isinstance(task.origin, Simulation):
+            targets_s[task.split == "test_hard"].append(task.origin.t60_s)
+    hard_s, rest_s = fmean(targets_s[True]), fmean(targets_s[False])
+    if hard_s * (1 - TOLERANCE) <= rest_s * (1 + TOLERANCE):
+        raise InputError(
+            f"test_hard would have a mean T60 of {hard_s:.2f} s, which is not clearly longer than "
+            f"the other splits' {rest_s:.2f} s. Under rir-bench-hard.t60_s, raise long_t60 or "
+            "low_drr, or lower corridor or near_boundary"
+        )
 
 
 def split_of(category: SimulatedCategory, index: int) -> Split:

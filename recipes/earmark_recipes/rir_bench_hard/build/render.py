@@ -16,6 +16,7 @@ from earmark_manifests.wav import Pcm, normalise, quantise, write_wav
 from earmark_recipes.rir_bench_hard.build.builder import RenderSettings
 from earmark_recipes.rir_bench_hard.build.items import Geometry, Recording, Result, Simulation, Task
 from earmark_recipes.rir_bench_hard.build.measured import read_measured
+from earmark_recipes.rir_bench_hard.build.noise_floor import Floor, find_floor
 from earmark_recipes.rir_bench_hard.schema import Row
 from earmark_recipes.rir_bench_hard.score.evaluate import describe, reverberation_time_s
 from earmark_schemas.acoustics import AcousticsOptions
@@ -26,6 +27,7 @@ MIN_LENGTH_T60 = 1.2
 MAX_LENGTH_EFFECT = 0.008
 
 MIN_FALL_DB = 45.0
+MAX_NOISE_EFFECT = 0.05  # the least difference in T60 that is heard (ISO 3382-1)
 START_WINDOW_S = 0.02
 END_SHARE = 10  # the end is the last tenth
 
@@ -124,8 +126,13 @@ def _geometry_columns(geometry: Geometry) -> dict[str, Any]:
 def _measure(task: Task, pcm: Pcm, rate_hz: int, **columns: Any) -> Row:
     descriptors = describe(pcm, rate_hz)
     reason = invalid_reason(pcm, rate_hz, descriptors)
-    for name, value in descriptors.items():
-        columns[name] = round(value, DESCRIPTOR_DECIMALS) + 0.0 if math.isfinite(value) else None
+    figures: dict[str, float | None] = {**descriptors}
+    if task.category == "measured" and (floor := find_floor(pcm, rate_hz)):
+        figures |= floor._asdict()
+        reason = reason or noise_reason(descriptors["t60_measured"], floor)
+    for name, value in figures.items():
+        is_finite = value is not None and math.isfinite(value)
+        columns[name] = round(value or 0.0, DESCRIPTOR_DECIMALS) + 0.0 if is_finite else None
     return Row(
         id=task.id,
         category=task.category,
@@ -151,6 +158,23 @@ def invalid_reason(
     if fall_db < MIN_FALL_DB:
         return (
             f"its energy envelope falls by only {fall_db:.1f} dB; {MIN_FALL_DB:.0f} dB are needed"
+        )
+    return None
+
+
+def noise_reason(t60_s: float, floor: Floor) -> str | None:
+    """Say why the source's T60, which integrates noise too, is not the room's, or return None."""
+    if floor.t60_compensated_s is None:
+        return "too little of its decay lies above its noise floor to give a T60"
+    if abs(t60_s / floor.t60_compensated_s - 1) > MAX_NOISE_EFFECT:
+        return (
+            f"its noise floor or its end makes T60 read {t60_s:.2f} s; "
+            f"compensated, it is {floor.t60_compensated_s:.2f} s"
+        )
+    if floor.decay_range_db < MIN_FALL_DB:
+        return (
+            f"it decays by only {floor.decay_range_db:.1f} dB before its noise floor or fade-out; "
+            f"{MIN_FALL_DB:.0f} dB are needed"
         )
     return None
 

@@ -10,19 +10,24 @@ from numpy.typing import NDArray
 from earmark_audit.checker import check
 from earmark_audit.checks import check_orphans
 from earmark_audit.contents import Snapshot
-from earmark_audit.decay import Decay, measure_decay
-from earmark_audit.reflections import early_mismatch_db
+from earmark_audit.decay import Decay, measure_decay, measure_noise
+from earmark_audit.reflections import fit_early
+from earmark_audit.reverberation import compare_tail
 from earmark_audit.tables import NUMBER, Form, Record, as_number, strings
 from earmark_manifests.progress import track
 from earmark_manifests.wav import FULL_SCALE, Audio
 from earmark_recipes.rir_bench_hard.check.tables import METADATA, geometry_of, split_field
-from earmark_recipes.rir_bench_hard.schema import Row
-from earmark_schemas.findings import Report
+from earmark_recipes.rir_bench_hard.schema import NOISE_COLUMNS, Row, Settings
+from earmark_schemas.findings import Check, Finding, Report
 
 DESCRIPTOR_TOLERANCE = 1e-3  # seconds or dB; rows keep four decimals
 MIN_FALL_DB = 45.0
 MIN_LENGTH_T60 = 1.2
+MAX_NOISE_EFFECT = 0.05
 MAX_EARLY_MISMATCH_DB = -25.0
+ABSORPTION_TOLERANCE = 0.02  # of the absorption
+MAX_TAIL_DEPARTURE_DB = 9.0
+JITTER_M = 0.08
 
 # For other people's estimators.
 DIRECT_S = 0.0025
@@ -48,10 +53,29 @@ def check_responses(snapshot: Snapshot) -> None:
 
 @check(
     *("signal.validity", "signal.peak", "signal.length", "signal.geometry"),
+    *("signal.absorption", "signal.tail"),
     needs=METADATA.fields("path", "n_samples", "invalid_reason", "absorption"),
 )
 def check_rendering(snapshot: Snapshot) -> None:
     """In the same pass, it has its row's validity, length and room."""
+    snapshot.once(_measure)
+
+
+def _before_format_2(snapshot: Snapshot) -> str | None:
+    if snapshot.built and snapshot.built.format_version < 2:
+        return "a format 1 release has no columns for the noise floor"
+    return None
+
+
+def _no_noise_columns(snapshot: Snapshot) -> str | None:
+    if snapshot.built and not snapshot.under("audio/measured/"):
+        return "simulated responses have no noise floor"
+    return _before_format_2(snapshot)
+
+
+@check("signal.noise_floor", needs=METADATA.fields(*NOISE_COLUMNS), unless=_no_noise_columns)
+def check_noise_floors(snapshot: Snapshot) -> None:
+    """In the same pass, a measured one has its row's decay range and compensated T60."""
     snapshot.once(_measure)
 
 
@@ -77,7 +101,7 @@ def _measure(snapshot: Snapshot) -> None:
             if foreign:
                 _check_estimates(row, path, audio, report)
             else:
-                _check_exactly(row, audio, report)
+                _check_exactly(row, audio, snapshot)
 
 
 def _find_responses(snapshot: Snapshot) -> list[tuple[Record, str]]:
@@ -115,15 +139,20 @@ def _check_descriptors(
 ) -> None:
     for column, margin in margins.items():
         stored, value = as_number(row.get(column)), _descriptors(decay)[column]
-        same = stored is value if stored is None or value is None else abs(stored - value) <= margin
-        message = (
-            f"{column} is {stored} in its row, but the audio gives {value and round(value, 4)}"
-        )
-        report["signal.descriptor"].expect(same, path, message)
+        _expect_figure(report["signal.descriptor"], path, column, stored, value, margin)
 
 
-def _check_exactly(record: Record, audio: Audio, report: Report) -> None:
+def _expect_figure(
+    check: Check, path: str, column: str, stored: float | None, value: float | None, margin: float
+) -> None:
+    same = stored is value if stored is None or value is None else abs(stored - value) <= margin
+    message = f"{column} is {stored} in its row, but the audio gives {value and round(value, 4)}"
+    check.expect(same, path, message)
+
+
+def _check_exactly(record: Record, audio: Audio, snapshot: Snapshot) -> None:
     """Our own definitions must give each row's figures exactly."""
+    report = snapshot.report
     row, pcm = (
         Row.model_construct(**record.values),
         (audio.samples[:, 0] * FULL_SCALE).astype(np.int16),
@@ -132,15 +161,43 @@ def _check_exactly(record: Record, audio: Audio, report: Report) -> None:
     margins = dict.fromkeys(_DESCRIPTORS, DESCRIPTOR_TOLERANCE)
     _check_descriptors(record, row.path, decay, margins, report)
     _check_length(row, len(pcm), decay, report)
-    if row.category != "measured":
-        _check_simulation(row, pcm, decay, report)
     valid = None not in _descriptors(decay).values() and (decay.fall_db or 0.0) >= MIN_FALL_DB
+    if row.category != "measured":
+        _check_simulation(row, pcm, decay, snapshot)
+    elif (fault := _noise_fault(row, pcm, decay, snapshot)) and valid:
+        if row.valid:
+            report["signal.validity"].expect(False, row.path, f"is marked valid, but {fault}")
+            return
+        valid = False
     report["signal.validity"].expect(
         row.valid == valid and bool(row.invalid_reason) != valid,
         row.path,
         f"by the quality rules it is {'valid, with no' if valid else 'invalid, with a'} reason; "
         f"its row says valid={row.valid}, invalid_reason={row.invalid_reason!r}",
     )
+
+
+def _noise_fault(row: Row, pcm: NDArray[np.int16], decay: Decay, snapshot: Snapshot) -> str | None:
+    """Check the noise columns, and say why the noise makes the row invalid, if it does."""
+    noise, is_old = measure_noise(pcm, row.sample_rate_hz), _before_format_2(snapshot)
+    t60_s, range_db = (noise.t60_s, noise.range_db) if noise else (None, None)
+    if not _no_noise_columns(snapshot):
+        for column, value in zip(NOISE_COLUMNS, (t60_s, range_db), strict=True):
+            check, stored = snapshot.report["signal.noise_floor"], getattr(row, column)
+            _expect_figure(check, row.path, column, stored, value, DESCRIPTOR_TOLERANCE)
+    if not (t60_s and range_db and decay.t30_s):
+        return "too little of its decay lies above its noise floor to give a T60"
+    if abs(decay.t30_s - t60_s) > MAX_NOISE_EFFECT * t60_s:
+        return f"its T60 of {decay.t30_s:.2f} s is {t60_s:.2f} s without its noise floor"
+    if range_db >= MIN_FALL_DB:
+        return None
+    fault = f"it decays by only {range_db:.1f} dB before its noise floor or fade-out"
+    if is_old and row.valid:  # its label is right, and it met the rules of its day
+        message = f"would be invalid in a new release: {fault}"
+        snapshot.report["signal.validity"].add(
+            Finding("signal.validity", "note", row.path, message)
+        )
+    return None if is_old else fault
 
 
 def _check_length(row: Row, n_samples: int, decay: Decay, report: Report) -> None:
@@ -153,8 +210,8 @@ def _check_length(row: Row, n_samples: int, decay: Decay, report: Report) -> Non
         check.expect(length_s >= needed_s, row.path, message)
 
 
-def _check_simulation(row: Row, pcm: NDArray[np.int16], decay: Decay, report: Report) -> None:
-    room, rate_hz = geometry_of(row), row.sample_rate_hz
+def _check_simulation(row: Row, pcm: NDArray[np.int16], decay: Decay, snapshot: Snapshot) -> None:
+    room, rate_hz, report = geometry_of(row), row.sample_rate_hz, snapshot.report
     if not room.is_possible:
         return  # label.category has it
     lag = abs(decay.peak - room.delay_s * rate_hz)
@@ -163,13 +220,33 @@ def _check_simulation(row: Row, pcm: NDArray[np.int16], decay: Decay, report: Re
         row.path,
         f"peak_is_direct is {row.peak_is_direct}, but the peak is {lag:.1f} samples from it",
     )
-    mismatch_db = early_mismatch_db(pcm.astype(np.float64), rate_hz, room)
-    report["signal.geometry"].expect(
-        mismatch_db <= MAX_EARLY_MISMATCH_DB,
+    samples = pcm.astype(np.float64)
+    early = fit_early(samples, rate_hz, room)
+    is_the_rooms = report["signal.geometry"].expect(
+        early.mismatch_db <= MAX_EARLY_MISMATCH_DB,
         row.path,
         "its early reflections are not those of the room, positions and absorption in its row "
-        f"(mismatch {mismatch_db:.1f} dB, limit {MAX_EARLY_MISMATCH_DB:.0f} dB)",
+        f"(mismatch {early.mismatch_db:.1f} dB, limit {MAX_EARLY_MISMATCH_DB:.0f} dB)",
     )
+    # Each of these fits rests on the one before it, and would only repeat its finding.
+    is_the_rooms = is_the_rooms and report["signal.absorption"].expect(
+        abs(early.absorption - room.absorption) <= ABSORPTION_TOLERANCE * room.absorption,
+        row.path,
+        f"absorption is {room.absorption} in its row, "
+        f"but its early reflections give {early.absorption:.4f}",
+    )
+    if is_the_rooms and (settings := snapshot.settings(Settings)):
+        jitter_m = JITTER_M if settings.acoustics.jitter else 0.0
+        departures = compare_tail(samples, rate_hz, room, early.gain, jitter_m)
+        worst = max(departures, key=lambda departure: abs(departure.ratio_db))
+        fault = "more sound that its room does not explain" if worst.ratio_db > 0 else "less sound"
+        report["signal.tail"].expect(
+            abs(worst.ratio_db) <= MAX_TAIL_DEPARTURE_DB,
+            row.path,
+            f"its reverberation is not that of the room in its row: from {worst.time_s:.2f} s on, "
+            f"the band from {worst.from_hz} Hz has {abs(worst.ratio_db):.1f} dB {fault} "
+            f"(limit {MAX_TAIL_DEPARTURE_DB:.0f} dB)",
+        )
 
 
 def _check_estimates(row: Record, path: str, audio: Audio, report: Report) -> None:

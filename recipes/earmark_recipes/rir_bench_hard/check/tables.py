@@ -1,5 +1,6 @@
 """What the rows of RIR-Bench-Hard must satisfy among themselves."""
 
+import math
 from collections import Counter
 from statistics import fmean
 
@@ -9,7 +10,13 @@ from earmark_audit.contents import BUILD, Snapshot
 from earmark_audit.reflections import Geometry
 from earmark_audit.tables import ID, Form, Table
 from earmark_manifests.tables import csv_cell, read_csv
-from earmark_recipes.rir_bench_hard.schema import SIMULATED_CATEGORIES, SPLITS, Row, Settings
+from earmark_recipes.rir_bench_hard.schema import (
+    NOISE_COLUMNS,
+    SIMULATED_CATEGORIES,
+    SPLITS,
+    Row,
+    Settings,
+)
 
 METADATA = Table(
     "metadata.parquet",
@@ -19,6 +26,8 @@ METADATA = Table(
 BASELINE = "evaluation/baseline_results.csv"
 TARGET_TOLERANCE = 0.03
 BASELINE_CEILING = 1e-3
+HARD_FROM = 0.6  # of the way up a category's range of T60
+HARD_CRITICAL_DISTANCES = {"long_t60": 5, "low_drr": 8}
 
 
 def geometry_of(row: Row) -> Geometry:
@@ -81,7 +90,9 @@ def check_copies(snapshot: Snapshot) -> None:
         check_same_rows(check, path, snapshot.stream(path, Row, check.code), members, METADATA.path)
     with check.reading("metadata.csv"):
         got = read_csv(snapshot.file("metadata.csv"))
-        expected = [list(Row.model_fields), *([csv_cell(v) for _, v in row] for row in rows)]
+        absent = NOISE_COLUMNS if snapshot.provenance.format_version < 2 else ()
+        columns = [name for name in Row.model_fields if name not in absent]
+        expected = [columns, *([csv_cell(getattr(row, name)) for name in columns] for row in rows)]
         message = f"has {len(got) - 1:,} rows where {METADATA.path} has {len(rows):,}"
         if check.expect(len(got) == len(expected), "metadata.csv", message):
             for line, (cells, original) in enumerate(zip(got, expected, strict=True), 1):
@@ -122,8 +133,51 @@ def check_hardness(snapshot: Snapshot) -> None:
             for wanted in (True, False)
         )
         leans = hard and rest and sign * (fmean(hard) - fmean(rest)) > 0
-        message = f"test_hard's mean {column} is not {word} than the other splits'"
+        message = (
+            f"test_hard's mean {column} is not {word} than the other splits'; "
+            "build with more rows, another seed, or ranges of T60 nearer to the defaults"
+        )
         snapshot.report["split.hardness"].expect(leans, METADATA.path, message)
+
+
+@check("split.hardness", needs=(*METADATA.fields("split", "t60_target"), *BUILD.fields("config")))
+def check_hard_rows(snapshot: Snapshot) -> None:
+    """Each row of `test_hard` is at its category's hard end, which has its share of rows."""
+    if not (settings := snapshot.settings(Settings)):
+        return
+    check, rows = snapshot.report["split.hardness"], snapshot.rows(METADATA)
+    hard = [row for row in rows if row.split == "test_hard"]
+    for row in hard:
+        fault = _hardness_fault(row, settings)
+        check.expect(not fault, row.path, f"test_hard needs {fault}")
+    for category in HARD_CRITICAL_DISTANCES:
+        got, due = (
+            sum(row.category == category for row in hard),
+            settings.options.rows_per_category // 4,
+        )
+        message = f"test_hard has {got:,} rows of {category}; a quarter of them is {due:,}"
+        check.expect(got == due, METADATA.path, message)
+
+
+def _hardness_fault(row: Row, settings: Settings) -> str | None:
+    if row.category not in HARD_CRITICAL_DISTANCES:
+        return f"a row of {' or '.join(HARD_CRITICAL_DISTANCES)}, not of {row.category}"
+    room, target_s = geometry_of(row), row.t60_target or 0.0
+    low_s, high_s = getattr(settings.options.t60_s, row.category)
+    least_s = low_s + HARD_FROM * (high_s - low_s)
+    if target_s < max(least_s - 0.001, 0.001):  # targets are rounded
+        return f"a T60 of at least {least_s:.3f} s in {row.category}; its target is {target_s} s"
+    if not room.is_possible:
+        return None  # label.category has it
+    critical_m = 0.057 * math.sqrt(math.prod(room.size_m) / target_s)
+    # A small room has no two points so far apart.
+    least_m = min(
+        HARD_CRITICAL_DISTANCES[row.category] * critical_m, math.hypot(*room.size_m[:2]) / 3
+    )
+    distance_m = math.dist(room.source_m, room.receiver_m)
+    if distance_m < least_m - 1e-6:
+        return f"a source at least {least_m:.2f} m away in this room; it is {distance_m:.2f} m away"
+    return None
 
 
 def _category_fault(row: Row) -> str | None:
