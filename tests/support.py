@@ -49,7 +49,7 @@ def content_changes(old, new):
     """Return the audio files, pictures and tables that differ between two releases."""
     described = r"(.*/)?(README.md|manifest.jsonl|provenance.json|package_validation.json)"
     own = rf"(?!data/){described}|schemas/.*|evaluation/(?!.*csv$).*|load_sample.py"
-    return [c.path for c in earmark.diff(old, new).files if not re.fullmatch(own, c.path)]
+    return [c for c in earmark.diff(old, new).files if not re.fullmatch(own, c.path)]
 
 
 def read_jsonl(path):

@@ -1,14 +1,25 @@
 """What users stored with the last released version still opens."""
 
 import json
+import re
 
 import pytest
+from pyarrow import parquet
 
 import earmark
 from tests.recipes.dsb_ifeval.score import scripted
 from tests.support import RECIPES, content_changes, read_jsonl, run
 
 pytestmark = pytest.mark.parametrize("recipe", RECIPES)
+# The files that format 2 adds, and those that it changes.
+FORMAT_2 = {
+    # Two new columns.
+    "rir-bench-hard": ("", r"metadata\.\w+|data/\w+\.parquet"),
+    "dish-bench": (r"private/test/(mixes\.jsonl|clips/.*|responses/.*)", r"(.*/)?summary\.json"),
+    "dsb-ifeval": ("", ""),
+    # Tones that were too like those of another split are retuned.
+    "omini-360": ("", r".*(validation|test).*\.(flac|wav)|assets\.jsonl|.*aux.*validation.*"),
+}
 
 
 def write_predictions(recipe, release, place):
@@ -60,4 +71,13 @@ def test_its_release_scores_as_it_did(released, recipe, tmp_path):
 
 
 def test_the_same_config_still_gives_its_audio_pictures_and_tables(released, built, recipe):
-    assert content_changes(released(recipe), built(recipe)) == []
+    old, new = released(recipe), built(recipe)
+    changes = content_changes(old, new)
+    added, changed = FORMAT_2[recipe]
+    for change in changes:
+        assert re.fullmatch(added if change.status == "added" else changed, change.path), change
+        assert change.status != "removed"
+    if recipe == "rir-bench-hard":
+        for path in (change.path for change in changes if change.path.endswith(".parquet")):
+            before = parquet.read_table(old / path)
+            assert parquet.read_table(new / path, columns=before.column_names).equals(before)

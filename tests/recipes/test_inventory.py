@@ -16,8 +16,7 @@ MIN_REASON_WORDS = 4
 def inventory(recipe):
     """Yield each row's fields, such as `scenes.robots.*`, its codes and its text."""
     _, found, table = (recipe_folder(recipe) / "README.md").read_text().partition(HEADER)
-    if not found:
-        pytest.skip("this recipe's page has no inventory")
+    assert found, "this recipe's page has no inventory"
     for line in table.strip().partition("\n\n")[0].splitlines()[1:]:
         fields, codes, text = line.strip("|").split("|")
         yield re.findall("`(.+?)`", fields), re.findall("`(.+?)`", codes), text
