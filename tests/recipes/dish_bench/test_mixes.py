@@ -5,17 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import soundfile
+from scipy.signal import resample_poly
 
 import earmark
 from benchmarks.faults.dish_bench import FAULTS, victim
 from earmark_audit.auditor import read_provenance
 from earmark_audit.checker import Checker
 from earmark_audit.contents import Snapshot
+from earmark_manifests.files import copy_file
 from earmark_manifests.manifest import describe_files
 from earmark_manifests.tree import list_files
 from earmark_recipes.dish_bench.build import render
 from earmark_recipes.dish_bench.build.plan import plan_from
-from earmark_recipes.dish_bench.check import geometry, mixes, responses
+from earmark_recipes.dish_bench.check import CHECKER, geometry, mixes, responses
 from earmark_recipes.dish_bench.check.rooms import Room
 from earmark_recipes.dish_bench.check.world import check_scenes
 from earmark_recipes.dish_bench.schema import rows
@@ -23,7 +26,7 @@ from earmark_schemas.acoustics import AcousticsOptions
 from earmark_schemas.errors import InputError
 from earmark_schemas.findings import Report
 from tests.recipes.dish_bench.cases import BASE, NAME, as_format_1, settings, silent_pool
-from tests.support import edit_json, edit_jsonl, read_jsonl
+from tests.support import edit_json, edit_jsonl, exchange, read_jsonl
 
 MIXES = "private/test/mixes.jsonl"
 
@@ -104,6 +107,33 @@ def test_what_has_passed_is_not_heard_again_wherever_it_lies(built, copy_of, mon
     edit_jsonl(root / "public/test/scenes.jsonl", lambda r: r[0]["robots"][0].update(yaw_deg=0.5))
     assert {finding.code for finding in errors(audit(root))} == {"signal.direction"}
     assert len(heard) == 1
+
+
+def test_a_file_that_differs_from_the_manifest_is_heard_again(copy_of):
+    root = copy_of(NAME, BASE)
+    exchange(*sorted((root / "public/audio/test").iterdir())[:2])
+    assert earmark.audit(root)["signal.mixture"].faults == 2
+
+
+def test_what_a_corpus_has_does_not_stop_the_gate(built, tmp_path):
+    root = built(NAME, BASE)
+    paths = [path for path in list_files(root) if "/clips/" in path][:6]
+    for path in paths:
+        copy_file(root / path, tmp_path / path)
+    samples = soundfile.read(tmp_path / paths[0])[0]
+    narrow = resample_poly(resample_poly(samples, 1, 4), 4, 1)
+    soundfile.write(tmp_path / paths[0], narrow, 16_000)
+    samples[8000:9000] = 0
+    soundfile.write(tmp_path / paths[1], np.clip(20 * samples, -0.8, 0.8) + 0.1, 16_000)
+
+    def faults(sounds):
+        report = Report(tmp_path, strict=True)
+        sounds.check(Snapshot(report, dict.fromkeys(paths), built=read_provenance(root)))
+        return errors(report)
+
+    sounds = replace(CHECKER.sounds, splits=lambda _: ())
+    assert faults(replace(sounds, kinds={}))
+    assert not faults(sounds)
 
 
 def test_format_1_says_what_was_not_checked(copy_of):

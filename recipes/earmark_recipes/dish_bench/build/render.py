@@ -78,9 +78,17 @@ def render_scene(task: Task, acoustics: AcousticsOptions, files: Path) -> None:
         for robot, pcm in zip(robots, _as_frames(signals), strict=True):
             write_wav(files / place(task.split, f"{task.id}_{robot.robot_id}"), pcm, layout.RATE_HZ)
     for robot, own in zip(robots, responses, strict=True):
-        pcm = quantise(np.hstack(list(own.values())).T * layout.RESPONSE_AT_1_M)
         path = layout.responses(task.split, f"{task.id}_{robot.robot_id}")
-        write_wav(files / path, np.ascontiguousarray(pcm), layout.RATE_HZ)
+        write_wav(files / path, np.vstack(list(map(_stored, own.values()))), layout.RATE_HZ)
+
+
+def _stored(response: Signal) -> NDArray[np.int16]:
+    """Round the running sum, which keeps the error out of the low frequencies.
+
+    Plain rounding would drop the faint, low tail, just where speech is loudest.
+    """
+    total = np.rint(np.cumsum(response * (layout.RESPONSE_AT_1_M * FULL_SCALE), axis=1))
+    return quantise(np.diff(total, prepend=0).T / FULL_SCALE)
 
 
 def _response(

@@ -9,6 +9,8 @@ from earmark_recipes.dish_bench.check import described, identity, listening, mix
 from earmark_recipes.dish_bench.check.world import check_scene_ids, check_scenes, read_worlds
 from earmark_recipes.dish_bench.schema import layout
 
+_TRAITS = ("clipped", "bandwidth", "dropout", "offset")
+
 
 def _count(snapshot: Snapshot) -> Mapping[str, int]:
     if snapshot.is_foreign:
@@ -58,7 +60,8 @@ CHECKER = Checker(
             # Each starts with the silence before its direct sound, right after another's tail.
             "private/*/responses/*": ("signal.dropout",),
             # The plan has screened a corpus, and keeps what most of it has.
-            "private/*/clips/*": ("signal.clipped", "signal.bandwidth", "signal.dropout"),
+            "private/*/clips/*": [f"signal.{trait}" for trait in _TRAITS],
+            "public/audio/*": ("signal.bandwidth",),  # It is that of the clips.
         },
         splits=_speech,
         repeats=True,  # Receivers hear one scene, and scenes share utterances.

@@ -179,8 +179,10 @@ def _withdraw_if_all_are_older(snapshot: Snapshot, codes: Sequence[str]) -> None
 
 def listen(snapshot: Snapshot, scenes: Sequence[Played]) -> None:
     """Judge the scenes on all cores, but for those whose files and labels have passed before."""
+    # The keys are the manifest's digests, which say nothing of a file that differs from them.
+    is_damaged = any(f.code.startswith("bytes.") for f in snapshot.report.findings)
     with (
-        Store(cache_folder(snapshot.root), "dish-bench") as store,
+        Store(None if is_damaged else cache_folder(snapshot.root), "dish-bench") as store,
         ThreadPoolExecutor(min(usable_cores(), 8)) as pool,
     ):
         keys = [_key(snapshot, played) for played in scenes]
@@ -198,7 +200,7 @@ def listen(snapshot: Snapshot, scenes: Sequence[Played]) -> None:
 
 
 def _key(snapshot: Snapshot, played: Played) -> str:
-    """A digest of all that a scene's verdicts rest on. The entries' digests were verified."""
+    """A digest of all that a scene's verdicts rest on."""
     world = played.world
     paths = sorted({*played.paths(), *(row.path for row in world.recordings.values())})
     files = [(path, snapshot.files.get(path)) for path in paths]
