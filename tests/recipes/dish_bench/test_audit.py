@@ -225,7 +225,9 @@ def test_a_wrong_keyword_label(copy_of, table, change):
 
 def test_an_edited_base_row_under_the_extension(copy_of):
     root, path = copy_of(NAME), "private/test/sources.jsonl"
-    edit_jsonl(root / path, lambda rows: rows[0]["humans"][0].update(person="someone else"))
+    edit_jsonl(
+        root / path, lambda rows: rows[0]["humans"][0]["utterances"][0].update(corpus_id="x")
+    )
     assert codes_after_sealing(root) == {"identity.base"}
 
     earmark.seal(root)  # and again, with the archived manifest made to agree
