@@ -40,7 +40,9 @@ def codes(report):
 def codes_after_sealing(root, **options):
     """Seal and audit; the stored report is stale after any change, so that code is left out."""
     earmark.seal(root)
-    found = codes(earmark.audit(root, **options))
+    findings = earmark.audit(root, **options).findings
+    # A sound release also has clips in doubt.
+    found = {f.code for f in findings if (f.code, f.severity) != ("signal.words", "note")}
     assert not found & {"bytes.changed", "bytes.missing", "bytes.extra"}
     return found - {"bytes.stale_report"}
 
