@@ -68,7 +68,7 @@ class SpeechOptions(Model):
     sentence_pause_s: float = Field(0.35, ge=0.05)
     """The silence between two sentences of a take."""
     exclude: tuple[str, ...] = ()
-    """Names of clips or takes to drop, such as one that the audit hears as other words."""
+    """Clips or takes to drop, as RECIPE/NAME; NAME alone counts for every recipe that is built."""
     limits: TakeLimits = TakeLimits()
     xtts: XttsOptions = XttsOptions()
 

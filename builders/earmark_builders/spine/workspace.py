@@ -20,10 +20,10 @@ from earmark_manifests.hashing import digest_file, digest_of
 from earmark_manifests.pins import code_digest, package_files, versions
 from earmark_manifests.tree import digest_tree, fingerprint
 from earmark_schemas.base import Model, RecipeOptions, Scope
-from earmark_schemas.config import Config, deciding, leaves, recorded
+from earmark_schemas.config import Config, M, deciding, leaves, recorded
 from earmark_schemas.errors import InputError
 from earmark_schemas.provenance import InputRecord, ModelRecord
-from earmark_schemas.recipe import Recipe, find_recipe
+from earmark_schemas.recipe import Recipe, find_recipe, registry
 
 FILES = "files"
 KEY_LENGTH = 12
@@ -57,11 +57,20 @@ class Workspace:
 
     @cached_property
     def settings(self) -> Model:
-        return cast(Model, self.config.select(self.builder.settings))
+        return cast(Model, self.select(self.builder.settings))
 
     @cached_property
     def render_settings(self) -> Model:
-        return self.config.select(self.builder.render_settings)
+        return self.select(self.builder.render_settings)
+
+    def select(self, model: type[M]) -> M:
+        """Return the part of the config that a stage declares, as this recipe sees it."""
+        # All recipes share speech.exclude, and RECIPE/NAME is for one of them.
+        others = tuple(f"{name}/" for name in registry().recipes if name != self.name)
+        names = [name for name in self.config.speech.exclude if not name.startswith(others)]
+        own = tuple(name.removeprefix(f"{self.name}/") for name in names)
+        speech = self.config.speech.model_copy(update={"exclude": own})
+        return self.config.model_copy(update={"speech": speech}).select(model)
 
     @property
     def options(self) -> RecipeOptions:
@@ -124,7 +133,7 @@ class Workspace:
     def prepared_names(self) -> list[str]:
         if self.builder.preparation is None:
             return []
-        settings = self.config.select(self.builder.preparation.settings)
+        settings = self.select(self.builder.preparation.settings)
         code = code_digest(module_of(self.builder.preparation.prepare))
         key = _key(self._state(settings), code, self.versions)
         return [f"prepared-{key}-{n}" for n in range(self.builder.preparation.shards(settings))]

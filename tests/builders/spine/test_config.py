@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark_builders.spine.configuration import parse_assignments, resolve_config
+from earmark_builders.spine.workspace import Workspace
 from earmark_recipes.rir_bench_hard.schema import Settings
 from earmark_schemas.config import recorded
 from earmark_schemas.errors import InputError
@@ -82,3 +83,11 @@ def test_the_provenance_gets_no_path_and_nothing_operational(tmp_path):
     assert set(config) == {"seed", "acoustics", "rir-bench-hard"}
     assert config["acoustics"] == {"engine": "numba", "jitter": True}
     assert config["rir-bench-hard"]["measured"] == "input:rir-bench-hard.measured"
+
+
+def test_a_recipe_sees_only_its_own_excluded_names():
+    config = resolve_config(
+        {"speech.exclude": ["dish-bench/a/b.wav", "dsb-ifeval/R1-C1-i1", "x/y"]}
+    )
+    assert Workspace(config, "dish-bench").settings.speech.exclude == ("a/b.wav", "x/y")
+    assert Workspace(config, "dsb-ifeval").settings.speech.exclude == ("R1-C1-i1", "x/y")

@@ -72,7 +72,7 @@ def test_a_clip_that_says_something_else_is_named_with_its_remedy(copy_of):
     next(fault for fault in FAULTS if fault.name == "a clip says another sentence").apply(root)
     [finding] = errors(audit(root))
     assert finding.code == "signal.words"
-    assert f"add {clip} to speech.exclude" in finding.message
+    assert f"add dish-bench/{clip} to speech.exclude" in finding.message
 
 
 def test_a_material_that_is_not_its_name(copy_of):

@@ -14,7 +14,7 @@ from earmark_schemas.config import deciding
 def run(workspace: Workspace, receipt: Path) -> None:
     folder = receipt.parent
     preparation = cast(Preparation, workspace.builder.preparation)
-    settings = workspace.config.select(preparation.settings)
+    settings = workspace.select(preparation.settings)
     shard = int(folder.name.rpartition("-")[2])
     empty_folder(folder / FILES)
     preparation.prepare(settings, shard, preparation.shards(settings), folder / FILES)

@@ -157,7 +157,7 @@ def check_clips(snapshot: Snapshot) -> None:
         if path.split("/")[2:3] in (["clips"], ["responses"]):
             report["link.mix"].expect(path in known, path, "is part of no scene")
 
-    remedy = "It is the clip {0}: add {0} to speech.exclude, and build again"
+    remedy = "It is the clip {0}: add dish-bench/{0} to speech.exclude, and build again"
     said = [(path, turn) for path in sorted(uses) for turn in uses[path].values()]
     check_words(
         snapshot, [Utterance(p, t.text, remedy=remedy.format(t.corpus_id)) for p, t in said]

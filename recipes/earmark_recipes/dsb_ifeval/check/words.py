@@ -67,7 +67,7 @@ def _turns(script: ScriptRow) -> Iterator[Utterance]:
     origin = script.same_as or script.variant_of or script.audio_key
     remedy = (
         f"If a build stops here, reword the script, record this part in speech.takes_dir, or add "
-        f"{origin} to speech.exclude"
+        f"dsb-ifeval/{origin} to speech.exclude"
     )
     for turn, path in enumerate((script.audio.turn1_wav, script.audio.turn2_wav), 1):
         words = [word for part in script.segments if part.turn == turn for word in part.words]
