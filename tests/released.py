@@ -42,6 +42,7 @@ def build_released(recipe, out, speech_cache=None):
         pytest.skip(f"this copy of the source lacks the commit {RELEASED}; clone it in full")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
         tar.extractall(out / "source", filter="data")
+    (out / "source/tests/__init__.py").touch()  # or any installed `tests` would hide it
     settings = {"preset": "smoke", "recipes": [recipe], "out": str(out)}
     settings["speech.cache_dir"] = str(speech_cache or out / "speech-cache")
     arguments = (recipe, json.dumps(settings), studio._code_digest() if speech_cache else "")

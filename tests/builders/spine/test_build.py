@@ -18,7 +18,11 @@ from earmark_builders.spine.overview import progress
 from earmark_builders.spine.workspace import Workspace
 from earmark_manifests.files import locked, write_text
 from earmark_manifests.tree import list_files
+from earmark_manifests.wav import write_wav
+from earmark_recipes.rir_bench_hard.build import render
+from earmark_schemas.errors import GateError
 from tests.builders.spine.small_disk import build_on_small_disk, can_mount
+from tests.building import build_in_process
 from tests.support import PACKAGES, ROOT, run
 
 RECIPE = "rir-bench-hard"
@@ -127,12 +131,11 @@ def test_a_build_that_fails_leaves_the_previous_release_whole(out):
     assert earmark.verify(out / "releases" / RECIPE, strict=True).ok
 
 
-def test_a_release_that_fails_its_audit_is_not_promoted(out):
+def test_a_release_that_fails_its_audit_is_not_promoted(out, monkeypatch):
     before = manifest(out)
-    # With these targets, test_hard no longer has the longest decays.
-    ranges = "{long_t60: [1.1, 1.1], low_drr: [1.4, 1.4], corridor: [2, 2], near_boundary: [2, 2]}"
-    failed = build(out, "--set", f"{RECIPE}.t60_s={ranges}")
-    assert (failed.returncode, "split.hardness" in failed.stderr) == (1, True)
+    monkeypatch.setattr(render, "write_wav", lambda file, pcm, hz: write_wav(file, pcm // 2, hz))
+    with pytest.raises(GateError, match="nothing was released"):
+        build_in_process(RECIPE, {"preset": "smoke", "out": out, "seed": 7})
     assert not json.loads((out / f"reports/{RECIPE}.audit.json").read_text())["ok"]
     assert manifest(out) == before
 

@@ -2,7 +2,9 @@
 
 import os
 
+import numpy as np
 import pytest
+import soundfile
 
 import earmark
 from earmark.hub import commits
@@ -130,7 +132,7 @@ def test_a_dataset_with_a_manifest_of_its_own(hub, tmp_path):
     for text in ("one", "two"):
         table = f'{{"audio_filepath": "{text}.wav", "text": "{text}"}}\n'
         (root / "manifest.jsonl").write_text(table)
-        (root / f"{text}.wav").write_text(text)
+        soundfile.write(root / f"{text}.wav", np.sin(np.arange(8000) / 3) / 2, 8000)
         earmark.seal(root)
         earmark.publish(root, REPO, contract=contract, overwrite=True)
         assert hub.datasets[REPO].files()["manifest.jsonl"] == table.encode()

@@ -232,7 +232,8 @@ def test_unreadable_and_silent_files_are_named(evaluate, tmp_path):
 
 
 def test_invalid_rows_are_not_scored(built, real_data):
-    release = built("rir-bench-hard", {"rir-bench-hard.measured": real_data / "rirs"})
+    one_good_of_three = real_data.parent / "cases/rir-noise-floor/rirs"
+    release = built("rir-bench-hard", {"rir-bench-hard.measured": one_good_of_three})
     assert "\nmeasured,1," in (release / "evaluation/baseline_results.csv").read_text()
 
 
