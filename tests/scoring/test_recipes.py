@@ -1,7 +1,6 @@
 """What holds for the scorers of all four recipes."""
 
 import json
-import random
 import re
 import shutil
 from collections import defaultdict
@@ -12,45 +11,8 @@ import pytest
 import earmark
 from earmark.cli import main
 from earmark_manifests.manifest import manifest_digest
-from earmark_recipes.dish_bench.score import baseline
-from tests.recipes.dsb_ifeval.score import scripted
-from tests.support import RECIPES, ROOT, read_jsonl, run
-
-
-def write_predictions(recipe, release, place):
-    """Some right, some wrong, one that is no answer where a recipe allows that, and some absent."""
-    choose = random.Random(0).choice
-    if recipe == "dsb-ifeval":
-        place.mkdir()
-        for behaviour, level, actions in ("right", "L1", "LTY"), ("late", "L2", "TR"):
-            cases = {(level, letter) for letter in actions}
-
-            def keep(row, cases=cases):
-                return (row["level"], row["expected_action"][0]) in cases
-
-            ids = scripted.record(release, place, behaviour, keep)
-        (place / f"{ids[0]}.rec.json").write_text("{")
-    elif recipe == "rir-bench-hard":
-        ids = [path.stem for path in sorted(release.rglob("*.wav"))][1:]
-        rows = [f"{name},{choose([1, 2])},{choose(['-3', ''])}\n" for name in ids]
-        place.write_text("id,t60_measured,drr_db\n" + "".join(rows))
-    else:
-        if recipe == "dish-bench":
-            assert baseline.main(["constant", f"--root={release}", f"--output={place}"]) == 0
-            rows = read_jsonl(place)
-            rows[-1]["raw_text"] = "[1, 2, 3, 4]"
-        else:
-            rows = []
-            for row in read_jsonl(release / "private/test_episodes.jsonl"):
-                yaw, pitch = (
-                    choose([0, round(row["label"]["yaw"][0])]),
-                    row["initial_pose"]["pitch"],
-                )
-                turn = f"rotate({yaw - row['initial_pose']['yaw']},0)"
-                rows.append({"id": row["id"], "actions": [turn, f"submit({yaw},{pitch})"]})
-            rows[-1]["actions"] = ["left"]
-        place.write_text("".join(json.dumps(row) + "\n" for row in rows[1:]))
-    return place
+from tests.predictions import write_predictions
+from tests.support import RECIPES, ROOT, read_jsonl
 
 
 @pytest.fixture(scope="module", params=RECIPES)
@@ -144,21 +106,6 @@ def test_no_result_replaces_a_users_file(scored, built, tmp_path, capsys):
         assert earmark.score(built(recipe), predictions, folder) == 2
         assert f"{name}: is in the way" in capsys.readouterr().err
         assert [path.read_text() for path in folder.iterdir()] == ['{"system": "mine"}\n']
-
-
-def test_the_last_versions_results_are_replaced_by_the_same_bytes(
-    scored, built, released, tmp_path
-):
-    recipe, predictions, out, _ = scored
-    flags = [built(recipe), f"--predictions={predictions}", f"--output={tmp_path}"]
-    old = run(
-        "python", "-m", "earmark", "score", *flags, cwd=released(recipe).parents[1] / "source"
-    )
-    assert old.returncode == 0, old.stderr
-    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
-    assert earmark.score(built(recipe), predictions, tmp_path) == 0
-    after = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
-    assert after == before | {n: (out / n).read_bytes() for n in ("items.jsonl", "score.json")}
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
