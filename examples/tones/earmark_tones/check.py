@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from earmark.recipe import Checker, Snapshot, Table, check, listed_files, unique_ids
+from earmark.recipe import Checker, Snapshot, Sounds, Table, check, listed_files, unique_ids
 from earmark_tones.schema import LABELS, RATE_HZ, Tone
 
 TONES = Table(LABELS, Tone)
@@ -26,4 +26,6 @@ def check_pitch(snapshot: Snapshot) -> None:
 CHECKER = Checker(
     [unique_ids(TONES, "id"), listed_files(TONES, "path", under="audio/"), check_pitch],
     count=lambda snapshot: {"tones": len(snapshot.rows(TONES))},
+    # Low tones are narrow, and two may draw the same pitch.
+    sounds=Sounds(kinds={"audio/*": ["signal.bandwidth"]}, repeats=True),
 )
