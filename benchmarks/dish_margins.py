@@ -24,7 +24,7 @@ from earmark_recipes.dish_bench.schema import layout
 from tests.audit.mesh.scenes import stored
 from tests.recipes.dish_bench.cases import settings, silent_pool
 
-EXCESSES = ("distance", "direction", "reflection", "joint", "stray", "late")
+EXCESSES = ("distance", "direction", "reflection", "joint", "stray", "echo", "late")
 STEP = 1 / (layout.RESPONSE_AT_1_M * FULL_SCALE)
 
 
@@ -59,8 +59,11 @@ def main(scenes=2000, seed=0):
             mesh, pool = furnished_room(ref.seed), Pool()
             room = stored(Path(folder), mesh)
             for task in tasks:
+                before = len(pool.early)
                 for name, share in measured(task, mesh, room, pool, chosen.acoustics):
                     shares[name].append((share, task.id))
+                share, _ = Pool(pool.early[before:]).moved_object(room)
+                shares["a scene's object"].append((share, task.id))
             for name, worst in zip(("object", "material", "decay"), pool.worst(room), strict=True):
                 shares[f"pooled {name}"].append((worst[0], ref.room_id))
     for name, found in shares.items():

@@ -18,11 +18,17 @@ from tests.audit.mesh import scenes
 
 FIRST_SEED = 1000
 SCENES = 4
-EXCESSES = ("distance", "direction", "reflection", "joint", "stray", "late")
+EXCESSES = ("distance", "direction", "reflection", "joint", "stray", "echo", "late")
 
 
 def cases(room, seed, count=SCENES, built=None):
     return [c for n in range(count) for c in scenes.scene(room, 100 * seed + n, built=built)]
+
+
+def echoed(case, lag):
+    response, at = case["response"].copy(), abs(case["response"][0]).argmax()
+    response[:, at + lag :][:, :4] += 0.9 * response[:, at - 2 : at + 2]
+    return {"response": response}
 
 
 def planted(room, seed, good):
@@ -32,6 +38,8 @@ def planted(room, seed, good):
     yield "source 10 cm higher", changed(lambda c: {"source_m": np.add(c["source_m"], (0, 0.1, 0))})
     yield "source 10 cm aside", changed(lambda c: {"source_m": np.add(c["source_m"], (0.1, 0, 0))})
     yield "Z flipped", changed(lambda c: {"response": c["response"] * [[1], [1], [-1], [1]]})
+    for lag in (60, 250, 1000):
+        yield f"an echo at 0.9 after {lag / 16:g} ms", changed(lambda c, lag=lag: echoed(c, lag))
     for factor in (1.3, 2):
         yield f"tail {factor} times as long", [scenes.stretched(c, room, factor) for c in good]
     floor = next(item.materials[0] for item in room.objects if item.label == "floor")
@@ -63,6 +71,9 @@ def main(rooms=200, with_faults=20):
             pooled = Pool([m.early for m in matches], [m.late for m in matches]).worst(stored)
             for name, (excess, _) in zip(("object", "material", "decay"), pooled, strict=True):
                 worst[f"pooled {name}"].append(excess)
+            for at in range(0, len(matches), len(matches) // SCENES):
+                scene = Pool([m.early for m in matches[at:][: len(matches) // SCENES]])
+                worst["a scene's object"].append(scene.moved_object(stored)[0])
             for name, bad in planted(room, seed, good) if seed < FIRST_SEED + with_faults else ():
                 pool = Pool()
                 each = [bool([*faults(room=stored, pool=pool, **case)]) for case in bad[:18]]

@@ -12,6 +12,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark_audit.mesh.echoes import standing_out
 from earmark_audit.mesh.paths import Paths
 from earmark_audit.mesh.surfaces import band_shares, zone_masks
 from earmark_audit.mesh.triangles import Doubles, Indices, norms, unit
@@ -30,6 +31,7 @@ _RIDGE = 0.003
 _MAX_INFLATION = 3.0  # of a path's variance, by others that come at the same time and direction
 _NOISE_SAMPLES = 33
 _DIRECT_SAMPLES = 4
+_STRAY_DEVIATIONS = 5
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ def measure_early(
     energies = abs(spectra[sure]) ** 2 @ zones * (channels[:, sure] ** 2).sum(axis=0)[:, None]
 
     around = noise[:, centres[0] - _DIRECT_SAMPLES : centres[0] + _DIRECT_SAMPLES + 2]
-    peaks = (abs(noise[0]) + norms(noise[1:].T)) / min(len(heard), 2) - 2 * np.sqrt(power)
+    peaks = standing_out(noise, RATE_HZ, _STRAY_DEVIATIONS)
     time_m = (np.arange(end) - _SIZE // 2) * SAMPLE_M
     strays = peaks * np.maximum(time_m, lengths_m[0]) / np.fft.irfft(_pulse(rate_hz)).max()
     return Early(

@@ -35,6 +35,19 @@ class Pool:
         """Yield codes and messages about the room."""
         return (("signal.room", text) for excess, text in self.worst(room) if excess > 1)
 
+    def moved_object(self, room: StoredRoom) -> Verdict:
+        """Return the worst object alone, for which the few responses of one scene are enough."""
+        return max(self._objects(room) if self.early else (), default=(0.0, ""))
+
+    @property
+    def has_uncertain_band(self) -> bool:
+        """Whether the decay goes unjudged in a band, because too few rays carry its energy."""
+        return len(self.late) >= MIN_COUNT and self._clumpings_db.max() > MAX_CLUMPING_DB
+
+    @property
+    def _clumpings_db(self) -> Doubles:
+        return np.asarray(np.mean([late.sag_clumping_db for late in self.late], axis=0))
+
     def worst(self, room: StoredRoom) -> list[Verdict]:
         """Return the worst object, the worst material, and the worst zone of the decay."""
         if not self.early:
@@ -68,10 +81,9 @@ class Pool:
 
     def _decays(self) -> Iterator[Verdict]:
         least_db, errors, growth = MAX_SAG_DB
-        clumpings_db = np.mean([late.sag_clumping_db for late in self.late], axis=0)
         sags_db = np.array([late.sag_db for late in self.late]).T
         for (low_hz, high_hz), values, clump_db in zip(
-            ZONES_HZ, sags_db, clumpings_db, strict=True
+            ZONES_HZ, sags_db, self._clumpings_db, strict=True
         ):
             known = values[np.isfinite(values)]
             if len(known) >= MIN_COUNT and clump_db <= MAX_CLUMPING_DB:
@@ -81,6 +93,14 @@ class Pool:
                     f"{len(known)} responses fall by {SAG_RANGE_DB - sag_db:.0f} dB where the "
                     f"materials give {SAG_RANGE_DB:.0f} dB, from {low_hz} to {high_hz} Hz",
                 )
+
+
+def uncertain_note(rooms: int) -> str:
+    """Say what `Pool.has_uncertain_band` left out."""
+    return (
+        f"signal.room: in {rooms:,} of the rooms, too few rays carry the late energy of a band to "
+        "judge its decay over all responses. Each response was held to its own, wider limit."
+    )
 
 
 def joint_excess(misses: Doubles, errors: Doubles) -> float:

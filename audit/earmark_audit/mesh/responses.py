@@ -10,6 +10,7 @@ from earmark_audit import foa
 from earmark_audit.mesh import paths
 from earmark_audit.mesh.decay import Late, measure_late
 from earmark_audit.mesh.early import HORIZON_M, MARGIN_M, Early, band_limited, measure_early
+from earmark_audit.mesh.echoes import late_echo
 from earmark_audit.mesh.pool import Pool, joint_excess
 from earmark_audit.mesh.room import StoredRoom
 from earmark_audit.mesh.surfaces import ZONES_HZ
@@ -27,6 +28,8 @@ MAX_REFLECTION_MISS = (0.1, 16.0)
 """A coefficient, and standard errors. They are many, since one ray can make a large miss."""
 MAX_STRAY = (0.6, 0.05)
 """A coefficient, and more for each metre, as a ray does not weaken with distance."""
+MAX_ECHO = 2.0
+"""A coefficient, beyond the paths that are examined. Two may arrive together."""
 MAX_LATE_MISS_DB = (6.0, 0.7)
 """And more for each dB of clumping."""
 
@@ -42,6 +45,9 @@ class Match:
     """The way to the source: front, left and up."""
     early: Early
     late: Late | None
+    echo: float = 0.0
+    """The strongest lone arrival after the early part, as a reflection coefficient."""
+    echo_m: float = 0.0
 
     @property
     def _allowance(self) -> float:
@@ -78,6 +84,10 @@ class Match:
         return max(self.reflection_excess.max(initial=0), self.joint_excess, self.stray_excess)
 
     @property
+    def echo_excess(self) -> float:
+        return self.echo / MAX_ECHO
+
+    @property
     def late_excess(self) -> Doubles:
         if self.late is None:
             return np.array([[math.inf]])
@@ -111,8 +121,9 @@ def compare(
         match = Match(due, early, None)
         if match.early_excess <= 1 or max(match.distance_excess, match.direction_excess) > 1:
             break
-    late = measure_late(response / scale, rate_hz, room.decay, source, receiver, step / scale)
-    return Match(due, early, late)
+    response = response / scale
+    late = measure_late(response, rate_hz, room.decay, source, receiver, step / scale)
+    return Match(due, early, late, *late_echo(response, rate_hz, distance_m + HORIZON_M - MARGIN_M))
 
 
 def faults(
@@ -176,8 +187,9 @@ def _room_faults(match: Match, room: StoredRoom) -> Iterator[tuple[str, str]]:
         where = f"{name}, over {early.lengths_m[worst]:.2f} m"
         message = f"has other first reflections than the mesh gives: the coefficient of {where}"
         yield "signal.room", f"{message}, is off by {early.misses[worst]:+.2f}"
-    if match.stray_excess > 1:
-        yield "signal.room", f"has a strong arrival over {early.stray_m:.2f} m that the mesh lacks"
+    for excess, over_m in ((match.stray_excess, early.stray_m), (match.echo_excess, match.echo_m)):
+        if excess > 1:
+            yield "signal.room", f"has a strong arrival over {over_m:.2f} m that the mesh lacks"
     if late is None:
         yield "signal.room", "is too short to have a decay"
     elif match.late_excess.max() > 1:

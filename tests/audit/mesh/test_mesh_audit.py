@@ -100,11 +100,13 @@ def test_another_room_with_the_same_direct_paths(stored):
     assert any("other first reflections" in text for each, _ in found for text in each)
 
 
-def test_an_echo_that_the_mesh_lacks(stored, good):
+@pytest.mark.parametrize(("lag", "share"), [(25, 1.5), (250, 0.9), (900, 0.5), (4000, 0.1)])
+def test_an_echo_that_the_mesh_lacks(stored, good, lag, share):
     case = min(good, key=lambda case: math.dist(case["source_m"], case["receiver_m"]))
     response, at = case["response"].copy(), int(abs(case["response"][0]).argmax())
-    response[:, at + 25] += 1.5 * response[:, at] * (1, -1, -1, -1)
-    assert "strong arrival" in pooled(stored, [case | {"response": response}])[0][-1]
+    response[:, at + lag] += share * response[:, at] * (1, -1, -1, -1)
+    found = pooled(stored, [case | {"response": response}])[0]
+    assert any(f"strong arrival over {(at + lag) * 343 / 16000:.2f} m" in text for text in found)
 
 
 def test_a_changed_material(stored):
@@ -116,12 +118,14 @@ def test_a_changed_material(stored):
 
 
 def test_a_decay_is_judged_only_in_the_bands_where_enough_rays_carry_it():
-    def worst(clumping_db):
+    def pool(clumping_db):
         late = Late(None, None, None, np.array([-9.0, -8, 0]), np.array(clumping_db))
-        return max(Pool(late=[late] * 16)._decays())
+        return Pool(late=[late] * 16)
 
-    assert "fall by 29 dB" in worst([26, 26, 26])[1]
-    excess, text = worst([28, 26, 26])
+    sure, unsure = pool([26, 26, 26]), pool([28, 26, 26])
+    assert (sure.has_uncertain_band, unsure.has_uncertain_band) == (False, True)
+    assert "fall by 29 dB" in max(sure._decays())[1]
+    excess, text = max(unsure._decays())
     assert excess > 1
     assert "fall by 28 dB" in text
 

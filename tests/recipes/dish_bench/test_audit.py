@@ -9,7 +9,7 @@ from pyarrow import parquet
 
 import earmark
 from earmark_manifests.hashing import sha256_file
-from earmark_recipes.dish_bench.check import listening, mixes
+from earmark_recipes.dish_bench.check import listening, mixes, talkers
 from tests.recipes.dish_bench.cases import BASE, NAME, recorded
 from tests.support import codes_after_sealing, edit_json, edit_jsonl, read_jsonl
 
@@ -20,7 +20,7 @@ INDEX = "data/test-00000-of-00001.parquet"
 @pytest.fixture(autouse=True)
 def _without_listening(monkeypatch):
     """It is most of an audit's work, and has tests of its own."""
-    for module, name in ((listening, "listen"), (mixes, "listen"), (mixes, "check_words")):
+    for module, name in ((listening, "listen"), (talkers, "listen"), (mixes, "check_words")):
         monkeypatch.setattr(module, name, lambda *_: None)
 
 

@@ -18,7 +18,7 @@ from earmark_manifests.manifest import describe_files
 from earmark_manifests.tree import list_files
 from earmark_recipes.dish_bench.build import render
 from earmark_recipes.dish_bench.build.plan import plan_from
-from earmark_recipes.dish_bench.check import CHECKER, geometry, mixes, responses
+from earmark_recipes.dish_bench.check import CHECKER, geometry, mixes, mixture, responses, talkers
 from earmark_recipes.dish_bench.check.rooms import Room
 from earmark_recipes.dish_bench.check.world import check_scenes
 from earmark_recipes.dish_bench.schema import rows
@@ -31,7 +31,7 @@ from tests.support import edit_json, edit_jsonl, exchange, read_jsonl
 MIXES = "private/test/mixes.jsonl"
 
 
-def audit(root, rules=(check_scenes, mixes.check_clips, mixes.check_talkers)):
+def audit(root, rules=(check_scenes, mixes.check_clips, talkers.check_talkers)):
     entries = {entry.path: entry for entry in describe_files(root, list_files(root))}
     digests = {path: entry.sha256 for path, entry in entries.items()}
     report = Report(root)
@@ -55,6 +55,8 @@ def errors(report):
         ("the stated SNR is 1 dB too high", "label.conditions", "has an SNR of"),
         ("the stated T60 is 5 % too long", "label.conditions", "has a T60 of"),
         ("a later talker has no reverberant tail", "signal.room", "H02 reverberates -"),
+        ("a later talker has an echo from nowhere", "signal.room", "strong arrival over 102.9"),
+        ("the ceiling is 2 cm higher than the prompt says", "signal.room", "from ceiling are not"),
         ("playback is 5 ms early, and the mix says so", "link.mix", "starts at"),
     ],
 )
@@ -119,8 +121,8 @@ def test_a_wrong_table_of_mixes(copy_of, change):
 
 
 def test_what_has_passed_is_not_heard_again_wherever_it_lies(built, copy_of, monkeypatch):
-    first, heard, hear = audit(built(NAME, BASE)), [], mixes.hear
-    monkeypatch.setattr(mixes, "hear", lambda *scene: heard.append(scene) or hear(*scene))
+    first, heard, hear = audit(built(NAME, BASE)), [], mixture.hear
+    monkeypatch.setattr(mixture, "hear", lambda *scene: heard.append(scene) or hear(*scene))
     root = copy_of(NAME, BASE)
     assert (audit(root).as_json(), heard) == (first.as_json(), [])
     edit_jsonl(root / "public/test/scenes.jsonl", lambda r: r[0]["robots"][0].update(yaw_deg=0.5))
@@ -158,7 +160,7 @@ def test_what_a_corpus_has_does_not_stop_the_gate(built, tmp_path):
 def test_format_1_says_what_was_not_checked(copy_of):
     report = earmark.audit(as_format_1(copy_of(NAME, BASE)), strict=True)
     assert report.ok
-    assert {"signal.words", *mixes.CODES} <= report.not_applicable.keys()
+    assert {"signal.words", *talkers.CODES} <= report.not_applicable.keys()
 
 
 def test_a_revision_of_format_1_checks_its_new_scenes_and_names_the_rest(built, released):
@@ -212,10 +214,10 @@ def test_one_clip_twice_leaves_only_rounding():
         for at in starts
     ]
     pcm = np.rint(0.7 * audio).astype(np.int16)
-    gain, over_db, _ = mixes.residual(pcm, dry, stored)
+    gain, over_db, _ = mixture.residual(pcm, dry, stored)
     assert (gain, over_db) == (pytest.approx(0.7, abs=1e-3), pytest.approx(-1, abs=3))
     pcm[12_900, 2] += 200
-    assert mixes.residual(pcm, dry, stored)[1:] == (pytest.approx(24.8, abs=0.1), 12_800)
+    assert mixture.residual(pcm, dry, stored)[1:] == (pytest.approx(24.8, abs=0.1), 12_800)
 
 
 def excluding(chosen, *names):

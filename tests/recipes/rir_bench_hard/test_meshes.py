@@ -61,6 +61,15 @@ def faint_room(root):
     plant("mesh_0000", change, root)
 
 
+def echo(root):
+    def change(row, samples):
+        at = np.abs(samples).argmax()
+        samples[at + 250 : at + 254] = 0.9 * samples[at - 2 : at + 2]
+        return {"audio": samples}
+
+    plant("mesh_0000", change, root)
+
+
 def softer_material(root):
     def change(record):
         next(iter(record["materials"].values()))["absorption"][0] += 0.001
@@ -72,6 +81,7 @@ DAMAGES = {
     "source in the floor": ("label.sight", moved(source_z_m=lambda z: -z)),
     "another distance": ("signal.distance", moved(source_z_m=lambda z: z + 0.4)),
     "faint reflections": ("signal.room", faint_room),
+    "a lone echo": ("signal.room", echo),
     "another size": ("schema.asset", moved(room_x_m=lambda x: x + 0.1)),
     "another material": ("label.material", softer_material),
 }

@@ -13,6 +13,7 @@ from earmark_recipes.dish_bench.check import (
     listening,
     mixes,
     questions,
+    talkers,
 )
 from earmark_recipes.dish_bench.check.world import check_scene_ids, check_scenes, read_worlds
 from earmark_recipes.dish_bench.schema import layout
@@ -57,7 +58,7 @@ CHECKER = Checker(
         identity.check_parent,
         identity.check_splits,
         mixes.check_clips,
-        mixes.check_talkers,
+        talkers.check_talkers,
         casting.check_casting,
         listening.check_recordings,
         described.check_links,

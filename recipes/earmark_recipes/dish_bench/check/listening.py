@@ -1,8 +1,8 @@
 """Listens to every recording: does the audio itself agree with the labels?
 
 These checks need no dry clips. The stored head of the first human's response is checked against the
-geometry, and the recording is tied to that head. Later talkers are left to mixes.py. In a scene of
-format 1 they can only be judged blindly, and never one at a time. Noise is taken away first.
+geometry, and the recording is tied to that head. Later talkers are left to talkers.py. In a scene
+of format 1 they can only be judged blindly, and never one at a time. Noise is taken away first.
 """
 
 import math

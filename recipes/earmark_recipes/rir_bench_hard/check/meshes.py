@@ -29,7 +29,7 @@ def _no_meshes(snapshot: Snapshot) -> str | None:
 )
 def check_meshes(snapshot: Snapshot) -> None:
     """Its two ends see each other, and its direct sound, reflections and decay are the mesh's."""
-    from earmark_audit.mesh.pool import Pool
+    from earmark_audit.mesh.pool import Pool, uncertain_note
     from earmark_audit.mesh.responses import faults
     from earmark_audit.mesh.room import read_room
 
@@ -37,7 +37,7 @@ def check_meshes(snapshot: Snapshot) -> None:
     for row in snapshot.rows(METADATA):
         if row.category == "mesh":
             by_room[row.room_id].append(row)
-    names = MESH_FILE, MATERIALS_FILE, SEMANTICS_FILE
+    uncertain, names = 0, (MESH_FILE, MATERIALS_FILE, SEMANTICS_FILE)
     due = {f"{ROOM.format(id=room_id)}/{name}" for room_id in by_room for name in names}
     check_orphans(snapshot, snapshot.under("rooms/"), due)
     for room_id, rows in track(by_room.items(), "Tracing", len(by_room)):
@@ -58,4 +58,7 @@ def check_meshes(snapshot: Snapshot) -> None:
                     report[code].expect(code not in found, row.path, found.get(code, ""))
         for code, message in pool.faults(room):
             report[code].expect(False, folder, message)
+        uncertain += pool.has_uncertain_band
+    if uncertain:
+        report.notes.append(uncertain_note(uncertain))
     check_disjoint(report["split.room"], METADATA.path, "mesh", shapes)
