@@ -41,7 +41,7 @@ def reproduce_release(
         items = list(replay.planned_items(workspace))
         size = sample or max(workspace.shard_size, MIN_SAMPLE)
         chosen = replay.draw_sample(items, size, manifest_digest(root), seed)
-        _compare_items(workspace, chosen, held, report)
+        _compare_items(workspace, chosen, held, report, provenance.format_version)
         _compare_versions(provenance, workspace, report)
     report.notes.append(
         f"Rebuilt {len(chosen):,} of {len(items):,} items"
@@ -58,7 +58,11 @@ def reproduce_release(
 
 
 def _compare_items(
-    workspace: Workspace, items: Sequence[Item], held: Comparison, report: Report
+    workspace: Workspace,
+    items: Sequence[Item],
+    held: Comparison,
+    report: Report,
+    format_version: int,
 ) -> None:
     report.declare(["bytes.reproduced", "label.reproduced"])
     builder, files = workspace.builder, workspace.work / "sample"
@@ -72,7 +76,10 @@ def _compare_items(
             with report["label.reproduced"].reading(path):
                 if path not in held.readable:
                     raise InputError(_LACKING)
-                if mismatch := tables(path).mismatch(row.model_dump(mode="json")):
+                # Format 2 added columns, which a release of format 1 cannot be held to.
+                columns = set(tables(path).columns) if format_version == 1 else None
+                cells = row.model_dump(mode="json", include=columns or None)
+                if mismatch := tables(path).mismatch(cells):
                     raise InputError(f"from the release to the rebuild: {mismatch}")
 
 

@@ -10,7 +10,7 @@ import pytest
 from earmark_builders.speech import studio
 from tests.support import ROOT, run
 
-RELEASED = "411ec04"
+RELEASED, VERSION = "411ec04", "0.2.1"
 # Speech is most of a build's time, so the old code may use the sentences that today's code cached.
 BORROW = """
 from builders.speech import studio
@@ -43,6 +43,8 @@ def build_released(recipe, out, speech_cache=None):
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
         tar.extractall(out / "source", filter="data")
     (out / "source/tests/__init__.py").touch()  # or any installed `tests` would hide it
+    (record := out / f"source/earmark-{VERSION}.dist-info").mkdir(exist_ok=True)
+    (record / "METADATA").write_text(f"Name: earmark\nVersion: {VERSION}\n")
     settings = {"preset": "smoke", "recipes": [recipe], "out": str(out)}
     settings["speech.cache_dir"] = str(speech_cache or out / "speech-cache")
     arguments = (recipe, json.dumps(settings), studio._code_digest() if speech_cache else "")

@@ -7,6 +7,7 @@ from pyarrow import parquet
 
 import earmark
 from tests.predictions import write_predictions
+from tests.released import VERSION
 from tests.support import RECIPES, content_changes, run
 
 every_recipe = pytest.mark.parametrize("recipe", RECIPES)
@@ -39,6 +40,19 @@ def test_its_release_scores_as_it_did(released, recipe, tmp_path):
     after = {path.name: path.read_bytes() for path in (tmp_path / "then").iterdir()}
     assert after.keys() - before.keys() - {"strict.json"} == {"items.jsonl", "score.json"}
     assert before.items() <= after.items()
+
+
+def test_its_responses_are_reproduced_without_the_new_columns(released):
+    report = earmark.reproduce(released("rir-bench-hard"), sample=3)
+    assert report.ok, report.as_text()
+    assert (report["label.reproduced"].examined, report["bytes.reproduced"].examined) >= (3, 3)
+    assert f"earmark was {VERSION} for the release" in report.as_text()
+
+
+@pytest.mark.parametrize("recipe", sorted({*RECIPES} - {*FORMAT_2}))
+def test_content_that_has_changed_names_the_version_that_reproduces_it(released, recipe):
+    with pytest.raises(earmark.InputError, match=f"install Earmark {VERSION} "):
+        earmark.reproduce(released(recipe))
 
 
 @pytest.mark.parametrize("recipe", FORMAT_2)

@@ -6,7 +6,7 @@ The bytes are compared, not the manifests, so neither folder needs one or has to
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -141,6 +141,10 @@ class Table:
     rows: Sequence[str]
     ids: Mapping[str, Sequence[str]]
     """The columns that could name the rows, the likeliest first."""
+
+    @cached_property
+    def columns(self) -> Collection[str]:
+        return json.loads(self.rows[0]).keys() if self.rows else ()
 
     def by(self, column: str) -> dict[str, str]:
         return dict(zip(self.ids.get(column, ()), self.rows, strict=True))
