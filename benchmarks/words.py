@@ -1,11 +1,14 @@
 """How many wrong words, transcripts and word times the listener finds, and how fast it is.
 
-The threshold of doubt was chosen on one half of the speakers and scripts, which `--calibrate`
-shows. The other half is reported. Exits 1 if a target is missed.
+The threshold of doubt is the largest gap of a right transcript in LibriSpeech, rounded up. So each
+of its speakers is judged by the threshold that the others give. The limits for word times were
+chosen on one half of the scripts, and the other half is reported. Exits 1 if a target is missed.
 """
 
 import argparse
+import gzip
 import json
+import math
 import random
 import re
 import sys
@@ -13,16 +16,20 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from unittest import mock
 
 from earmark_audit.clips import Source
 from earmark_audit.signals.store import cache_folder
-from earmark_audit.words import Listener, TimedWord, Verdict, judge
+from earmark_audit.words import Emissions, Listener, TimedWord, Verdict, judge
 from earmark_audit.words.listener import FRAME_S
 from earmark_audit.words.verdict import DOUBT_NATS, WRONG_NATS
 from earmark_schemas.errors import EarmarkError
 
 LIBRISPEECH = Path(__file__).parents[2] / "shared" / "data" / "librispeech"
-REAL = "LibriSpeech"
+PROMPTS = "share/doc/asterisk-core-sounds-en/core-sounds-en.txt.gz"
+PROMPT_SOUNDS = "share/asterisk/sounds/en_US_f_Allison"
+SHORTEST_PROMPT = 6
+REAL, TELEPHONE = "LibriSpeech", "Asterisk's prompts"
 TRIALS = 20
 SHIFT_S = 0.3
 TIMED_CLIPS = 5
@@ -34,8 +41,11 @@ class Utterance:
     path: Path
     text: str
     group: str
-    """The speaker or the script, which lies wholly in one half."""
+    """The speaker or the script."""
     times: tuple[TimedWord, ...] = ()
+
+    def heard_by(self, listener: Listener) -> Emissions:
+        return listener.hear(self.path.parent, Source(self.path.name))
 
 
 def librispeech(folder: Path) -> Iterator[Utterance]:
@@ -43,6 +53,19 @@ def librispeech(folder: Path) -> Iterator[Utterance]:
         for line in table.read_text().splitlines():
             name, text = line.split(" ", 1)
             yield Utterance(table.with_name(f"{name}.flac"), text, name.partition("-")[0])
+
+
+def prompts(prefix: Path) -> Iterator[Utterance]:
+    """Yield the sentences of Debian's asterisk-core-sounds-en-wav: one speaker, at 8 kHz."""
+    for line in gzip.decompress((prefix / PROMPTS).read_bytes()).decode().splitlines():
+        name, _, text = line.partition(": ")
+        path = prefix / PROMPT_SOUNDS / f"{name}.wav"
+        if (
+            len(text.split()) >= SHORTEST_PROMPT
+            and path.exists()
+            and not re.search(r"[\[(<]", text)
+        ):
+            yield Utterance(path, text, "Allison Smith")
 
 
 def dsb_ifeval(release: Path) -> Iterator[Utterance]:
@@ -60,10 +83,17 @@ def dsb_ifeval(release: Path) -> Iterator[Utterance]:
             )
 
 
-def half(utterances: Sequence[Utterance], calibration: bool) -> list[Utterance]:
-    """Speakers or scripts, in the order of their names, go to each half in turn."""
-    groups = sorted({utterance.group for utterance in utterances})[not calibration :: 2]
+def second_half(utterances: Sequence[Utterance]) -> list[Utterance]:
+    """Scripts, in the order of their names, go to each half in turn."""
+    groups = sorted({utterance.group for utterance in utterances})[1::2]
     return [utterance for utterance in utterances if utterance.group in groups]
+
+
+def thresholds_of_others(listener: Listener, utterances: Sequence[Utterance]) -> dict[str, float]:
+    gaps = [(one.group, judge(one.heard_by(listener), one.text).gap_nats) for one in utterances]
+    return {
+        group: math.ceil(max(gap for other, gap in gaps if other != group)) for group, _ in gaps
+    }
 
 
 def bare(word: str) -> str:
@@ -87,12 +117,14 @@ def shift(words: Sequence[TimedWord], by_s: float, only: int | None = None) -> l
     ]
 
 
-def trials(listener: Listener, utterances: Sequence[Utterance]) -> dict[str, list[Verdict]]:
+def trials(
+    listener: Listener, utterances: Sequence[Utterance], thresholds: dict[str, float]
+) -> dict[str, list[Verdict]]:
     draw = random.Random(0)
     pool = [word for utterance in utterances for word in utterance.text.split()]
     verdicts: dict[str, list[Verdict]] = {}
     for one in utterances:
-        heard = listener.hear(one.path.parent, Source(one.path.name))
+        heard = one.heard_by(listener)
         others = [other.text for other in utterances if other.text != one.text]
         # The texts nearest in length, since one that cannot fit the audio is too easy.
         others.sort(key=lambda text: abs(len(text) - len(one.text)))
@@ -108,8 +140,10 @@ def trials(listener: Listener, utterances: Sequence[Utterance]) -> dict[str, lis
             cases[f"one time off by {SHIFT_S} s"] = [
                 shift(one.times, by, draw.randrange(len(one.times))) for by in signs * 3
             ]
-        for name, transcripts in cases.items():
-            verdicts.setdefault(name, []).extend(judge(heard, text) for text in transcripts)
+        nats = thresholds.get(one.group, DOUBT_NATS)
+        with mock.patch("earmark_audit.words.verdict.DOUBT_NATS", nats):
+            for name, transcripts in cases.items():
+                verdicts.setdefault(name, []).extend(judge(heard, text) for text in transcripts)
     return verdicts
 
 
@@ -128,7 +162,8 @@ def report(title: str, verdicts: dict[str, list[Verdict]]) -> list[str]:
     met = {
         "replaced words": found["one word replaced"] >= MIN_REPLACED,
         "wrong transcripts": found["another transcript"] >= MIN_WRONG,
-        "false alarms": title != REAL or found["right transcript"] <= MAX_FALSE_ALARMS,
+        "false alarms": title not in (REAL, TELEPHONE)
+        or found["right transcript"] <= MAX_FALSE_ALARMS,
         "false failures": not share(right + verdicts.get("right word times", []), "wrong"),
     }
     return [f"{title}: {target}" for target, passed in met.items() if not passed]
@@ -140,7 +175,7 @@ def speed(utterances: Sequence[Utterance]) -> float:
     with Listener(None) as uncached:
         for at, one in enumerate(utterances[:: max(len(utterances) // (TIMED_CLIPS + 1), 1)]):
             start = time.process_time()
-            heard = uncached.hear(one.path.parent, Source(one.path.name))
+            heard = one.heard_by(uncached)
             judge(heard, one.text)
             if at:  # the first loads the model
                 cpu_s += time.process_time() - start
@@ -152,23 +187,28 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", type=Path, help="a release of DSB-IFEval")
     parser.add_argument("--librispeech", type=Path, default=LIBRISPEECH)
-    parser.add_argument("--calibrate", action="store_true", help="show the other half")
+    parser.add_argument("--prefix", type=Path, default=Path("/usr"), help="of Asterisk's prompts")
     arguments = parser.parse_args()
     real = list(librispeech(arguments.librispeech))
     if not real:
         parser.error(f"{arguments.librispeech} has no *.trans.txt; pass --librispeech")
-    corpora = {REAL: real, "DSB-IFEval": list(dsb_ifeval(arguments.release))}
+    corpora = {REAL: real, "DSB-IFEval": second_half(list(dsb_ifeval(arguments.release)))}
+    if (arguments.prefix / PROMPTS).exists():
+        corpora[TELEPHONE] = list(prompts(arguments.prefix))
+    else:
+        print("For telephone speech too, install Debian's asterisk-core-sounds-en-wav.")
 
     print(f"in doubt over {DOUBT_NATS:g} nats, clearly wrong over {WRONG_NATS:g}")
     missed = []
     with Listener(cache_folder(arguments.release)) as listener:
+        thresholds = thresholds_of_others(listener, real)
+        print(f"for each speaker of {REAL}, by the others: {thresholds}")
         for title, utterances in corpora.items():
-            missed += report(title, trials(listener, half(utterances, arguments.calibrate)))
-    if not arguments.calibrate:
-        times = speed(real)
-        print(f"\n{times:.1f} times as fast as real time on one core")
-        if times < MIN_SPEED:
-            missed.append("speed")
+            missed += report(title, trials(listener, utterances, thresholds))
+    times = speed(real)
+    print(f"\n{times:.1f} times as fast as real time on one core")
+    if times < MIN_SPEED:
+        missed.append("speed")
     for target in missed:
         print(f"MISSED {target}")
     return 1 if missed else 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -19,10 +20,12 @@ from earmark_audit.words.listener import (
 )
 from earmark_audit.words.spelling import Word, is_shouted, spell
 
-DOUBT_NATS = 13.0
+DOUBT_NATS = 8.0
 WRONG_NATS = 80.0
 _WRONG_TOTAL_NATS, _WRONG_NATS_A_LETTER = 60, 2  # both, over the whole transcript
 _NEAR_TIE_NATS = 4  # forgiven in each frame: the model mishears narrowly, and wrong text is far off
+_SPELLING_NATS = 1  # forgiven for each letter: a long word has more ways to be misspelled
+_GARBLED_FRAMES, _GARBLED_A_LETTER = 8, 0.35  # in a run of words, beyond so many for each letter
 INSIDE_S = 0.15
 """How far a claimed start or end may cut into a word's letters."""
 OUTSIDE_S = 0.2
@@ -33,7 +36,7 @@ MOVED_S = 0.2
 # Or if it is past a limit by more than this: for an early start, a late one, and so for its end.
 # A late start has more room, since Piper at times counts a weak first syllable to the gap before.
 _NARROW_S = (0.1, 0.2, 0.1, 0.1)
-_WORST_FRAMES = 25
+_WORST_FRAMES, _LETTERS_IN_THOSE = 25, 8
 _LONGEST_SOUND_FRAMES = 20
 _CLOSURE_FRAMES = 5
 _SPEECH_RANGE_DB = 45
@@ -82,7 +85,7 @@ class Verdict:
     gap_nats: float = 0.0
     """How far the best path through the text falls below the best free path, where worst.
 
-    Near ties do not count. It is infinite if the text cannot fit the audio at all.
+    Near ties and spelling are allowed for. It is infinite if the text cannot fit the audio.
     """
     worst: TimedWord | None = None
     """The word at that place."""
@@ -119,10 +122,11 @@ def judge(emissions: Emissions, transcript: str | Sequence[TimedWord]) -> Verdic
         return Verdict("wrong", message, float("inf"), unchecked=unchecked)
 
     gap, first, last, at = _worst(path)
-    worst = TimedWord(words[at].text, *_seconds(path.spans[at]))
-    letters = sum(len(word.letters) for word in words)
-    off_throughout = path.loss.sum() > max(_WRONG_TOTAL_NATS, _WRONG_NATS_A_LETTER * letters)
     status: Status = "doubtful" if gap > DOUBT_NATS else "right"
+    if status == "right" and (garbled := _garbled(path)):
+        status, (first, last, at) = "doubtful", garbled
+    worst, letters = TimedWord(words[at].text, *_seconds(path.spans[at])), int(path.letters.sum())
+    off_throughout = path.loss.sum() > max(_WRONG_TOTAL_NATS, _WRONG_NATS_A_LETTER * letters)
     if gap > WRONG_NATS or off_throughout:
         status = "wrong"
     message = ""
@@ -146,10 +150,23 @@ def judge(emissions: Emissions, transcript: str | Sequence[TimedWord]) -> Verdic
 class _Path:
     loss: NDArray[np.float64]
     """[frames]: nats below the free path, beyond a near tie."""
+    departs: NDArray[np.bool_]
+    """[frames]: whether the free path has another token, however narrowly."""
     spans: NDArray[np.intp]
     """[words, 2]: the first frame of each word, and the one after its last."""
-    spelled: NDArray[np.bool_]
-    """[words]"""
+    letters: NDArray[np.intp]
+    """[words]: none for a word that is not spelled."""
+
+    @cached_property
+    def spelled(self) -> NDArray[np.bool_]:
+        return self.letters > 0
+
+    @property
+    def surroundings(self) -> NDArray[np.intp]:
+        """`spans`, each out to its neighbours, but by half a second at most."""
+        before = np.maximum(np.append(0, self.spans[:-1, 1]), self.spans[:, 0] - _WORST_FRAMES)
+        after = np.append(self.spans[1:, 0], len(self.loss))
+        return np.column_stack([before, np.minimum(after, self.spans[:, 1] + _WORST_FRAMES)])
 
 
 def _align(emissions: Emissions, words: Sequence[Word]) -> _Path | None:
@@ -182,15 +199,15 @@ def _align(emissions: Emissions, words: Sequence[Word]) -> _Path | None:
     columns[::2], columns[1::2] = between, tokens
     loss = costs[np.arange(len(path)), columns[path]] * STEP_NATS
     spans = path.searchsorted(np.array(states))
-    spelled = np.array([word.kind == "spelled" for word in words])
-    for at in np.flatnonzero(~spelled).tolist():
+    letters = np.array([len(word.letters) for word in words])
+    for at in np.flatnonzero(letters == 0).tolist():
         # A wildcard is no licence for a whole sentence that the transcript lacks.
         sounded = spans[at, 0] + np.flatnonzero(blank[slice(*spans[at])])
         excess = sounded[2 * _WILDCARD_LETTERS * (len(words[at].text) + 1) :]
         loss[excess] = blank[excess] * STEP_NATS
         if len(sounded):
             spans[at] = sounded[0], sounded[-1] + 1
-    return _Path(np.maximum(loss - _NEAR_TIE_NATS, 0), spans, spelled)
+    return _Path(np.maximum(loss - _NEAR_TIE_NATS, 0), loss > 0, spans, letters)
 
 
 def _worst(path: _Path) -> tuple[float, int, int, int]:
@@ -199,12 +216,29 @@ def _worst(path: _Path) -> tuple[float, int, int, int]:
     starts = np.arange(len(path.loss))
     # Whole words count too, or a wrong one could spread its letters thinly over a pause.
     windows = np.column_stack([starts, np.minimum(starts + _WORST_FRAMES, len(starts))])
-    windows = np.concatenate([path.spans[path.spelled], windows])
-    gaps = total[windows[:, 1]] - total[windows[:, 0]]
+    windows = np.concatenate([path.surroundings[path.spelled], windows])
+    letters = np.append(path.letters[path.spelled], np.full(len(starts), _LETTERS_IN_THOSE))
+    gaps = total[windows[:, 1]] - total[windows[:, 0]] - _SPELLING_NATS * letters
     first, last = windows[gaps.argmax()]
     centre = np.average(starts[first:last], weights=path.loss[first:last] + 1e-9)
     distance = np.maximum(path.spans[:, 0] - centre, centre + 1 - path.spans[:, 1])
-    return float(gaps.max()), int(first), int(last), int(distance.argmin())
+    return max(float(gaps.max()), 0.0), int(first), int(last), int(distance.argmin())
+
+
+def _garbled(path: _Path) -> tuple[int, int, int] | None:
+    """Find a run of words that are hardly heard; return its frames and its first word.
+
+    Where sound is garbled the model is sure of nothing, so any text leaves only a small gap.
+    """
+    total, around = np.append(0, np.cumsum(path.departs)), path.surroundings
+    around[1:, 0] = np.maximum(around[1:, 0], around[:-1, 1])  # so that a frame counts once
+    excess = total[around[:, 1]] - total[around[:, 0]] - _GARBLED_A_LETTER * path.letters
+    running = np.append(0, np.cumsum(excess))
+    end = int((running - np.minimum.accumulate(running)).argmax())
+    start = int(running[: end + 1].argmin())
+    if running[end] - running[start] <= _GARBLED_FRAMES:
+        return None
+    return int(path.spans[start, 0]), int(path.spans[end - 1, 1]), start
 
 
 def _seconds(span: NDArray[np.intp]) -> tuple[float, float]:
