@@ -23,7 +23,7 @@ from earmark_manifests.listings import (
 from earmark_manifests.origin import Address, download_commands
 from earmark_manifests.readers import LFS_POINTER_START
 from earmark_manifests.threads import map_files
-from earmark_manifests.tree import is_litter, links_out, list_files, path_fault
+from earmark_manifests.tree import are_plain, is_litter, links_out, list_files, path_fault
 from earmark_schemas.errors import GateError, InputError, first_few, printable
 from earmark_schemas.findings import Report
 
@@ -269,8 +269,11 @@ def files_without_listing(report: Report, reason: str) -> list[manifest.Entry]:
 def usable_rows(listing: Listing, report: Report) -> dict[str, Listed]:
     """Return a list's rows by path. One that is unsafe or repeated is a finding."""
     report.declare(CODES)
-    rows: dict[str, Listed] = {}
-    check = report["schema.manifest"]
+    check, rows = report["schema.manifest"], {row.path: row for row in listing.rows}
+    if len(rows) == len(listing.rows) and listing.name not in rows and are_plain(rows):
+        check.examined += len(rows)
+        return rows
+    rows = {}
     for row in listing.rows:
         path = row.path
         if fault := path_fault(path) or ("is listed twice" if path in rows else None):

@@ -1,6 +1,7 @@
 """Walking a folder that may be untrusted, and judging the paths that it names."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from earmark_manifests.hashing import digest_file, digest_of
@@ -31,6 +32,13 @@ def path_fault(path: str) -> str | None:
 def is_litter(path: str) -> bool:
     """Whether a path is a tool's own, such as .git, and no part of the dataset."""
     return not _LITTER_NAMES.isdisjoint(path.split("/")) or path.startswith(f"{_LITTER_FOLDER}/")
+
+
+def are_plain(paths: Iterable[str]) -> bool:
+    """Whether no path has a fault or is litter, in one pass. False says nothing."""
+    joined = f"/{'/'.join(paths)}/"
+    marks = ("/.", "//", "\\", ":", "__pycache__")
+    return joined.isprintable() and not any(mark in joined for mark in marks)
 
 
 def links_out(root: Path, path: str) -> bool:

@@ -74,6 +74,15 @@ def test_an_accepted_path_stays_inside_its_folder(tmp_path_factory, parts):
     assert path_fault(path) or root in (root / path).resolve().parents
 
 
+@pytest.mark.parametrize(
+    "odd", ["", "..", "a/../b", "/a", "a/", "C:/a", "a\\b", "a\nb", *sorted(tree._LITTER_NAMES)]
+)
+def test_one_odd_path_among_many_is_not_plain(odd):
+    assert path_fault(odd) or tree.is_litter(odd)
+    assert tree.are_plain(usual := ["a/b.c", "d\u00e9j\u00e0 vu"])
+    assert not any(tree.are_plain([*usual[:at], odd, *usual[at:]]) for at in range(3))
+
+
 @given(
     st.lists(st.dictionaries(st.text(), st.text() | st.integers())),
     st.sampled_from(["\n", "\r\n\r\n"]),
