@@ -42,7 +42,7 @@ class Pool:
     @property
     def has_uncertain_band(self) -> bool:
         """Whether the decay goes unjudged in a band, because too few rays carry its energy."""
-        return len(self.late) >= MIN_COUNT and self._clumpings_db.max() > MAX_CLUMPING_DB
+        return len(self.late) >= MIN_COUNT and bool(self._clumpings_db.max() > MAX_CLUMPING_DB)
 
     @property
     def _clumpings_db(self) -> Doubles:

@@ -207,7 +207,8 @@ def _align(emissions: Emissions, words: Sequence[Word]) -> _Path | None:
         loss[excess] = blank[excess] * STEP_NATS
         if len(sounded):
             spans[at] = sounded[0], sounded[-1] + 1
-    return _Path(np.maximum(loss - _NEAR_TIE_NATS, 0), loss > 0, spans, letters)
+    departs = loss > STEP_NATS  # one step is what a wildcard pays for a sound
+    return _Path(np.maximum(loss - _NEAR_TIE_NATS, 0), departs, spans, letters)
 
 
 def _worst(path: _Path) -> tuple[float, int, int, int]:

@@ -55,13 +55,21 @@ def test_a_replaced_word_is_named_with_its_time_and_what_was_heard(saying):
     assert "window" in verdict.message
 
 
-def test_the_gap_is_the_cost_of_the_letters_that_differ_less_a_near_tie(saying):
-    assert judge(saying("a cat sat"), "a cut sat").gap_nats == 15 - 4
+def test_the_gap_is_the_cost_of_the_letters_that_differ_less_a_near_tie_and_spelling(saying):
+    assert judge(saying("a cat sat"), "a cut sat").gap_nats == 15 - 4 - len("cut")
 
 
 def test_a_word_cannot_hide_by_spreading_over_a_pause(saying):
     verdict = judge(saying("take it" + "." * 100 + "right now"), "take it tomorrow right now")
-    assert (verdict.gap_nats, verdict.worst.text) == (8 * (15 - 4), "tomorrow")
+    assert (verdict.gap_nats, verdict.worst.text) == (8 * (15 - 4 - 1), "tomorrow")
+
+
+def test_a_run_of_words_that_are_all_narrowly_misheard_is_in_doubt(saying):
+    heard = saying("please put the zazazazazazaza")
+    heard.costs[45:] = heard.costs[45:].clip(max=8)  # the model is sure of nothing there
+    assert judge(heard, "please put the zazazazazazaza").status == "right"
+    verdict = judge(heard, "please put the kettle on for me")
+    assert (verdict.status, verdict.gap_nats, verdict.worst.text) == ("doubtful", 0, "kettle")
 
 
 def test_a_wildcard_does_not_stand_for_a_long_passage(saying):
@@ -111,7 +119,7 @@ def test_an_edge_that_is_a_little_off_is_only_in_doubt(saying):
 
 def test_a_text_that_is_a_little_off_everywhere_is_clearly_wrong(saying):
     verdict = judge(saying("cat.....dog.....hen....." * 3), "cut dig hun " * 3)
-    assert (verdict.gap_nats, verdict.status) == (22, "wrong")
+    assert (verdict.gap_nats, verdict.status) == (14, "wrong")
 
 
 def test_a_timed_initialism_is_read_as_it_is_in_running_text(saying):
