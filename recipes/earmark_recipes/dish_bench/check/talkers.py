@@ -63,7 +63,7 @@ def listen(snapshot: Snapshot, scenes: Sequence[Played]) -> None:
         keys = [[_key(snapshot, played) for played in group] for group in groups]
         keys = [[*own, digest_of(own)] for own in keys]
         known = [list(map(store.get, own)) for own in keys]
-        heard = threads.map(partial(_hear_together, snapshot), groups, known)
+        heard = threads.map(partial(hear_together, snapshot), groups, known)
         for at, found in enumerate(track(heard, "Finding the talkers", len(groups))):
             for key, kept, verdicts in zip(keys[at], known[at], found, strict=False):
                 for code, path, fault in verdicts:
@@ -87,7 +87,7 @@ def _groups(scenes: Sequence[Played]) -> Iterator[Sequence[Played]]:
         yield from (own[at : at + size] for at in range(0, len(own), size))
 
 
-def _hear_together(
+def hear_together(
     snapshot: Snapshot, group: Sequence[Played], known: Sequence[bytes | None]
 ) -> list[list[Verdict]]:
     """Return the verdicts on each scene and then, if those pass, on all of them together.
