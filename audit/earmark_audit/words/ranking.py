@@ -84,7 +84,8 @@ def rank_clips(
                 checked.append((clip, verdict))
     finally:
         pool.shutdown(cancel_futures=True)
-    checked.sort(key=lambda pair: (pair[1].status != "wrong", -pair[1].gap_nats, pair[0].id))
+    worst_first = ("wrong", "doubtful", "right").index
+    checked.sort(key=lambda pair: (worst_first(pair[1].status), -pair[1].gap_nats, pair[0].id))
     return Ranking(checked, left_out)
 
 
