@@ -88,7 +88,8 @@ def test_a_church_in_loud_recorded_noise(built, real_data):
     root = built(NAME, BASE | keys)
     report = earmark.audit(root, strict=True)
     assert report.ok
-    assert report["label.sight"].examined == report["signal.room"].examined > 10
+    responses = report["label.sight"].examined
+    assert report["signal.room"].examined == responses + keys["dish-bench.scenes"] > 15
     for row in read_jsonl(root / "private/test/conditions.jsonl"):
         assert 0.8 < row["t60_s"] < 2
         assert -5.1 < row["snr_db"] < 0.1
