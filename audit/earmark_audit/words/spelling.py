@@ -75,8 +75,8 @@ def _is_mark(character: str) -> bool:
 
 def _word(text: str, letters: str, shouted: bool) -> Word | None:
     core = text.strip("".join(filter(_is_mark, text)))
-    if not core:
-        return None
+    if not core:  # an asterisk by itself may be a bullet, or be read as "star" or "times"
+        return Word(text, "tag") if text.count("*") == 1 else None
     bare = core.lower().replace("'", "")
     if _FILLER.fullmatch(bare):
         return Word(text, "tag")

@@ -16,6 +16,8 @@ from earmark_audit.words import TimedWord, judge
         ("so then yes", "so...then,yes"),
         ("go on now", "[noise] go <unk> on (laughs) {door slams} now *sigh*"),
         ("go on now", "um, go uh on now"),
+        ("go on now", "* go on * now"),
+        ("press star and then wait for star", "Press * and then wait for '*'."),
         ("in nineteen ninety seven it cost five dollars fifty", "In 1997 it cost $5.50."),
         ("walk ten metres on march the fourth", "Walk 10m on 3/4"),
         ("mister and doctor smith of saint john's avenue", "Mr. & Dr Smith of St. John's Ave."),
