@@ -117,7 +117,8 @@ def measure_early(
     energies = abs(spectra[sure]) ** 2 @ zones * (channels[:, sure] ** 2).sum(axis=0)[:, None]
 
     around = noise[:, centres[0] - _DIRECT_SAMPLES : centres[0] + _DIRECT_SAMPLES + 2]
-    peaks = standing_out(noise, RATE_HZ, _STRAY_DEVIATIONS)
+    # Before the fit, which would credit an echo of any height to a path that comes at its time.
+    peaks = standing_out(rest, RATE_HZ, _STRAY_DEVIATIONS)
     time_m = (np.arange(end) - _SIZE // 2) * SAMPLE_M
     strays = peaks * np.maximum(time_m, lengths_m[0]) / np.fft.irfft(_pulse(rate_hz)).max()
     return Early(

@@ -62,9 +62,11 @@ def faint_room(root):
 
 
 def echo(root):
+    """It comes with a faint path of the mesh, which must not be given the credit for it."""
+
     def change(row, samples):
         at = np.abs(samples).argmax()
-        samples[at + 250 : at + 254] = 0.9 * samples[at - 2 : at + 2]
+        samples[at + 500 : at + 504] = 0.9 * samples[at - 2 : at + 2]
         return {"audio": samples}
 
     plant("mesh_0000", change, root)
