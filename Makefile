@@ -18,13 +18,14 @@ all: install
 install: .venv/.installed
 
 test: .venv/.installed-dev
-	$(PYTEST) -n auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) -n auto --maxprocesses 4 --dist worksteal -m "not slow"
 
 test-manual: .venv/.installed-slurm
 	$(PYTEST) -n auto --maxprocesses 4 --dist worksteal tests/manual
 
-# Whole builds of every recipe under kills, Slurm, other instruction sets and new installations.
+# The slow tests, then whole builds under kills, Slurm, other instruction sets and new installations.
 test-lab: .venv/.installed-slurm
+	$(PYTEST) -n 2 --dist worksteal -m slow
 	$(PYTEST) -n 2 --dist worksteal -rsP tests/lab
 
 lint: .venv/.installed-dev

@@ -46,6 +46,7 @@ def call(tmp_path):
     return command
 
 
+@pytest.mark.slow
 def test_the_example_goes_from_a_build_to_the_hub(call, tmp_path):
     call("build", "tones", "--preset=smoke", "--out=out")
     release = tmp_path / "mine/out/releases/tones"

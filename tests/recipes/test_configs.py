@@ -9,6 +9,7 @@ LONG_PAUSES = {"speech.sentence_pause_s": 1.2, "speech.limits.max_silence_s": 1.
 EASY_TEST_HARD = {"long_t60": [1.1, 1.2], "corridor": [2.5, 3], "near_boundary": [2, 3]}
 
 
+@pytest.mark.slow
 @settings(max_examples=5, phases=[Phase.generate])
 @given(responses())
 def test_any_ranges_of_t60(builds_folder, keys):

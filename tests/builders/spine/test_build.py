@@ -66,6 +66,7 @@ def test_bytes_do_not_depend_on_cores_shards_folder_or_locale(built, tmp_path):
     assert len(receipts(tmp_path / "a {b} c", "shard-*/render.json")) == 3
 
 
+@pytest.mark.slow
 def test_another_seed_gives_other_audio_and_replaces_the_old_work(out):
     def audio_digests():
         rows = map(json.loads, manifest(out).splitlines())
@@ -78,6 +79,7 @@ def test_another_seed_gives_other_audio_and_replaces_the_old_work(out):
     assert len(list((out / "work" / RECIPE).iterdir())) == 3
 
 
+@pytest.mark.slow
 def test_snakemake_builds_once_and_then_has_nothing_to_do(tmp_path):
     out, cwd = tmp_path / "out", tmp_path / "elsewhere"
     cwd.mkdir()
@@ -93,6 +95,7 @@ def test_snakemake_builds_once_and_then_has_nothing_to_do(tmp_path):
     assert receipts(out, "*/*.json") == before
 
 
+@pytest.mark.slow
 def test_a_changed_setting_reruns_only_what_depends_on_it(out):
     shards, before = receipts(out, "shard-*/render.json"), manifest(out)
     assert build(out, "--set", f"{RECIPE}.measured_license=mit").returncode == 0
@@ -129,6 +132,7 @@ def test_a_release_shares_its_audio_with_the_shards_and_an_edit_to_it_is_kept(tm
     assert [path.read_bytes() for path in tmp_path.glob("kept/**/*.wav")] == [b"my edit"]
 
 
+@pytest.mark.slow
 def test_a_damaged_shard_is_named_and_the_rerun_mends_it(out):
     before = manifest(out)
     shutil.rmtree(out / "releases")
@@ -184,6 +188,7 @@ def test_a_full_disk_is_named_and_the_previous_release_stays_whole(out, tmp_path
     assert earmark.verify(tmp_path / "disk.after/releases" / RECIPE, strict=True).ok
 
 
+@pytest.mark.slow
 def test_a_missing_report_is_written_and_nothing_else_is(out):
     before, page = receipts(out, "*/*.json"), out / f"reports/{RECIPE}.html"
     assert str(page) in build(out, report=True).stdout
@@ -211,6 +216,7 @@ def test_progress_counts_the_jobs_of_a_recipe(out):
     assert (counted(), counted(seed=7)) == ((5, 5), (0, 4))
 
 
+@pytest.mark.slow
 def test_a_terminated_or_killed_build_goes_on_from_its_finished_shards(built, tmp_path):
     flags = ["--set", "shard_size=7", "--set", "report=false", "--set", NO_SPEECH, "--cores", "1"]
     command = [sys.executable, "-m", "earmark", "build", RECIPE, "--preset=smoke", *flags]

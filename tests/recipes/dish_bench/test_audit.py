@@ -239,6 +239,7 @@ def test_an_edited_base_row_under_the_extension(copy_of):
     assert codes_after_sealing(root) == {"identity.base"}
 
 
+@pytest.mark.slow
 def test_splits_that_share_everything(copy_of, real_data):
     root = copy_of(NAME, recorded(real_data))
     scene, sources, recording = (

@@ -85,6 +85,7 @@ def test_a_receiver_with_its_own_gain_or_clock(root, change):
     assert "signal.sync" in found(root)
 
 
+@pytest.mark.slow
 def test_later_talkers_are_tested_in_the_smallest_build(built):
     report = earmark.audit(built(NAME, SHOEBOXES), strict=True)
     assert (report.ok, report.complete, report["signal.direction"].status) == (True, True, "passed")

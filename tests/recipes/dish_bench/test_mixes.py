@@ -163,6 +163,7 @@ def test_format_1_says_what_was_not_checked(copy_of):
     assert {"signal.words", *talkers.CODES} <= report.not_applicable.keys()
 
 
+@pytest.mark.slow
 def test_a_revision_of_format_1_checks_its_new_scenes_and_names_the_rest(built, released):
     root = built(NAME, BASE | {"dish-bench.parent": released(NAME), "dish-bench.scenes": 16})
     report = earmark.audit(root, strict=True)

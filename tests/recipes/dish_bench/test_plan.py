@@ -23,6 +23,7 @@ def area_under_curve(high, low):
     return wins / len(high) / len(low)
 
 
+@pytest.mark.slow
 def test_the_full_plan_has_the_published_counts_and_no_telltale():
     full = settings("full")
     plan = plan_from(full, silent_pool(full.options.speech.utterances))

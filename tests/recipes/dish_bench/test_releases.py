@@ -134,6 +134,7 @@ def test_a_base_from_elsewhere(copy_of, tmp_path):
     assert (report.findings, report["identity.base"].status) == ([], "passed")
 
 
+@pytest.mark.slow
 def test_a_revision_rebuilds_only_what_breaks_a_guard(built, copy_of):
     parent = built(NAME, BASE)
     root = copy_of(
@@ -157,6 +158,7 @@ def test_a_revision_rebuilds_only_what_breaks_a_guard(built, copy_of):
     assert codes_after_sealing(root) == {"identity.parent"}
 
 
+@pytest.mark.slow
 def test_real_speech_in_two_splits(built, real_data):
     root = built(NAME, recorded(real_data))
     transcripts = dict(

@@ -78,6 +78,7 @@ def test_a_room_that_cannot_serve_is_refused(tmp_path, box, words):
         plan_from(settings(rooms=str(tmp_path), scenes=5), silent_pool(40))
 
 
+@pytest.mark.slow
 def test_a_church_in_loud_recorded_noise(built, real_data):
     keys = {
         "dish-bench.scenes": 5,

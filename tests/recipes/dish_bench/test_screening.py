@@ -49,6 +49,7 @@ def test_digits_and_abbreviations_do_not_become_gold(pool_of, case):
     assert "table.csv:10: 'Mr.'" in mister
 
 
+@pytest.mark.slow
 def test_empty_files_are_counted_in_the_summary_and_the_card(built, case):
     keys = {"speech.corpus": case("corpus-empty-clip"), "scenes": 5, "quotas.kw_ambiguous": None}
     root = built("dish-bench", {f"dish-bench.{key}": value for key, value in keys.items()})

@@ -74,6 +74,7 @@ def test_scripted_agents_get_the_verdict_that_they_earn(built, behaviour, tmp_pa
     assert manifest_digest(release) in (tmp_path / "scores/metrics.json").read_text()
 
 
+@pytest.mark.slow
 def test_a_users_spec_builds_and_speaks_only_what_was_edited(tmp_path):
     spec = write_own_spec(tmp_path / "spec")
     done = build_own(spec, tmp_path / "first")

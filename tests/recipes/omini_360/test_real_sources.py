@@ -42,6 +42,7 @@ def small(real_data, tmp_path_factory):
         return tree, build_here(folder / "out", {"sources": tree})
 
 
+@pytest.mark.slow
 def test_sources_and_their_place_stay_out_of_the_release(real):
     tree, release = real
     assert not (release / "sources").exists()

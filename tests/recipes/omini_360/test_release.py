@@ -88,6 +88,7 @@ def test_every_config_of_the_card_loads(built, tmp_path):
     assert json.loads((root / "summary.json").read_text())["counts"]["aux.train.clips"] == 100
 
 
+@pytest.mark.slow
 def test_bytes_follow_the_seed_and_not_the_shards_or_folder(tiny, low_minimum, tmp_path):
     digest = manifest_digest(tiny)
     assert manifest_digest(build_here(tmp_path / "a b", TINY, shard_size=7)) == digest
