@@ -21,7 +21,6 @@ from unittest import mock
 from earmark_audit.clips import Source
 from earmark_audit.signals.store import cache_folder
 from earmark_audit.words import Emissions, Listener, TimedWord, Verdict, judge
-from earmark_audit.words.listener import FRAME_S
 from earmark_audit.words.verdict import DOUBT_NATS, WRONG_NATS
 from earmark_schemas.errors import EarmarkError
 
@@ -179,7 +178,7 @@ def speed(utterances: Sequence[Utterance]) -> float:
             judge(heard, one.text)
             if at:  # the first loads the model
                 cpu_s += time.process_time() - start
-                audio_s += len(heard.costs) * FRAME_S
+                audio_s += heard.duration_s
     return audio_s / cpu_s
 
 

@@ -29,9 +29,10 @@ RATE_HZ = 16_000
 FRAME_S = 0.02
 STEP_NATS = 0.25
 BLANK, SPACE, FIRST_LETTER = range(3)
-_VERSION = 3  # of the graph, and of all that lies between it and the cache
+_VERSION = 5  # of the graph, and of all that lies between it and the cache
 _HOP, _FIELD = 320, 400  # samples between frames, and under one frame
 _WINDOW, _CONTEXT, _SHORTEST_WINDOW = 800, 50, 200  # frames
+_MARGIN, _QUIET_DB = 10, -15  # frames at an edge, and their level against the whole
 Blocks = Callable[[], Iterator[tuple[Samples, int]]]
 
 
@@ -48,6 +49,17 @@ class Emissions:
     """
     level_db: NDArray[np.int8]
     """[frames]: the mean square, re full scale."""
+    margins: tuple[int, int] = (0, 0)
+    """How many frames are of silence put before and after the recording. Letters can fall there."""
+
+    @property
+    def duration_s(self) -> float:
+        """The recording's."""
+        return (len(self.costs) - sum(self.margins)) * FRAME_S
+
+    def time_s(self, frame: int) -> float:
+        """Return when a frame starts in the recording, or the nearest time that it has."""
+        return round(min(max(int(frame) - self.margins[0], 0) * FRAME_S, self.duration_s), 2)
 
 
 def transcribe(emissions: Emissions) -> str:
@@ -133,17 +145,21 @@ class Listener(AbstractContextManager["Listener"]):
                 self._close_store()  # a store sees its own commits only once it is opened again
                 stored = self._results().get(key)
         if stored is None:
-            rows = (
-                self._run(window, letters)[kept].tobytes()
-                for window, kept in _windows(_resampled(blocks()))
-            )
-            stored = zlib.compress(b"".join(rows))
+            rows, before, after = [], 0, 0
+            for window, kept in _windows(_resampled(blocks())):
+                lead = _margin(window) if kept.start == 0 else 0
+                after = _margin(window[::-1]) if kept.stop is None else 0
+                padded = np.pad(window, (lead * _HOP, after * _HOP), "mean")
+                stop = kept.stop and kept.stop + lead
+                rows.append(self._run(padded, letters)[kept.start : stop].tobytes())
+                before += lead
+            stored = bytes([before, after]) + zlib.compress(b"".join(rows))
             with self._lock:
                 self._results().put(key, stored)
                 self._added.add(key)
-        table = np.frombuffer(zlib.decompress(stored), np.uint8)
+        table = np.frombuffer(zlib.decompress(stored[2:]), np.uint8)
         table = table.reshape(-1, FIRST_LETTER + len(letters) + 1)
-        return Emissions(letters, table[:, :-1], table[:, -1].view(np.int8))
+        return Emissions(letters, table[:, :-1], table[:, -1].view(np.int8), (stored[0], stored[1]))
 
     def _run(self, samples: Samples, letters: str) -> NDArray[np.uint8]:
         """Return a row for each frame: the costs, then the level."""
@@ -219,6 +235,12 @@ class Listener(AbstractContextManager["Listener"]):
                 raise ModelUnavailableError(f"cannot read {self.model}: {error}") from error
             store.put("graph", graph)
             return graph
+
+
+def _margin(samples: Samples) -> int:
+    """Count the frames of silence to put first. The model drops a word that starts at once."""
+    power = np.square(samples - samples.mean())
+    return _MARGIN if power[: _MARGIN * _HOP].mean() > 10 ** (_QUIET_DB / 10) * power.mean() else 0
 
 
 def _mono(block: Samples) -> Samples:

@@ -12,7 +12,6 @@ from earmark_audit.words.alignment import force
 from earmark_audit.words.listener import (
     BLANK,
     FIRST_LETTER,
-    FRAME_S,
     SPACE,
     STEP_NATS,
     Emissions,
@@ -113,19 +112,20 @@ def judge(emissions: Emissions, transcript: str | Sequence[TimedWord]) -> Verdic
     words = [word for part in parts for word in part]
     if reason := why_unchecked(words):
         return Verdict("unchecked", reason)
-    if len(emissions.costs) * FRAME_S > MAX_DURATION_S:
+    if emissions.duration_s > MAX_DURATION_S:
         return Verdict("unchecked", f"it is longer than {MAX_DURATION_S} s; give it in segments")
     unchecked = tuple(word.text for word in words if word.kind in ("wildcard", "foreign"))
     path = _align(emissions, words)
     if path is None:
-        message = f"{len(emissions.costs) * FRAME_S:.2f} s is too short for the transcript"
+        message = f"{emissions.duration_s:.2f} s is too short for the transcript"
         return Verdict("wrong", message, float("inf"), unchecked=unchecked)
 
     gap, first, last, at = _worst(path)
     status: Status = "doubtful" if gap > DOUBT_NATS else "right"
     if status == "right" and (garbled := _garbled(path)):
         status, (first, last, at) = "doubtful", garbled
-    worst, letters = TimedWord(words[at].text, *_seconds(path.spans[at])), int(path.letters.sum())
+    worst = TimedWord(words[at].text, *map(emissions.time_s, path.spans[at]))
+    letters = int(path.letters.sum())
     off_throughout = path.loss.sum() > max(_WRONG_TOTAL_NATS, _WRONG_NATS_A_LETTER * letters)
     if gap > WRONG_NATS or off_throughout:
         status = "wrong"
@@ -242,10 +242,6 @@ def _garbled(path: _Path) -> tuple[int, int, int] | None:
     return int(path.spans[start, 0]), int(path.spans[end - 1, 1]), start
 
 
-def _seconds(span: NDArray[np.intp]) -> tuple[float, float]:
-    return round(int(span[0]) * FRAME_S, 2), round(int(span[1]) * FRAME_S, 2)
-
-
 def _instead(emissions: Emissions, first: int, last: int | None) -> str:
     """Quote the whole words that the model hears in these frames."""
     spaces = np.flatnonzero(emissions.costs[:, SPACE] == 0)
@@ -268,7 +264,7 @@ def _mistimed(
         return ()
     loud = emissions.level_db > np.percentile(emissions.level_db, 95) - _SPEECH_RANGE_DB
     edges = [0, *path.spans.ravel().tolist(), len(loud)]
-    found, after = [], 0
+    found, after, time_s = [], 0, emissions.time_s
     for claim, part in zip(claims, parts, strict=True):
         first, after = after, after + len(part)
         if all(word.kind == "tag" for word in part):
@@ -290,14 +286,14 @@ def _mistimed(
         inside, outside = (INSIDE_S, OUTSIDE_S) if sure else (2 * INSIDE_S, 2 * OUTSIDE_S)
         excess_s = np.array(
             [
-                earliest_start * FRAME_S - claim.start_s - outside,
-                claim.start_s - latest_start * FRAME_S - inside,
-                earliest_end * FRAME_S - claim.end_s - inside,
-                claim.end_s - latest_end * FRAME_S - outside,
+                time_s(earliest_start) - claim.start_s - outside,
+                claim.start_s - time_s(latest_start) - inside,
+                time_s(earliest_end) - claim.end_s - inside,
+                claim.end_s - time_s(latest_end) - outside,
             ]
         )
         if not all(excess_s <= 0):  # also for NaN
-            heard = TimedWord(claim.text, *_seconds(np.array([start, end])))
+            heard = TimedWord(claim.text, time_s(start), time_s(end))
             moved_s = abs(claim.start_s + claim.end_s - heard.start_s - heard.end_s) / 2
             narrowly = all(excess_s <= _NARROW_S) and (moved_s <= MOVED_S or not sure)
             found.append(Mistimed(claim, heard, claim.decisive or not narrowly))

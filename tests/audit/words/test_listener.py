@@ -30,6 +30,23 @@ def test_real_speech_says_its_transcript_and_no_other(listener, speech):
     assert judge(heard, "His father died in miserable circumstances").status == "wrong"
 
 
+@pytest.mark.parametrize("offset", [0, 0.3])
+def test_times_count_from_the_clips_own_start_at_any_dc(listener, speech, offset):
+    cut = speech[int(0.22 * 16_000) :] / 10 + offset  # the first word begins at once
+    heard = listener.hear_samples(cut, 16_000)
+    assert judge(heard, TEXT).status == "right"
+    assert judge(heard, TEXT.replace("You", "She")).worst.start_s <= 0.04
+
+
+def test_a_long_recording_that_is_cut_at_both_ends_keeps_its_times(listener, speech):
+    cut = speech[int(0.22 * 16_000) : int(2.5 * 16_000)]
+    heard = listener.hear_samples(np.concatenate([cut, np.zeros(18 * 16_000), cut]), 16_000)
+    assert heard.margins == (10, 10)
+    assert heard.duration_s == pytest.approx(2 * 2.28 + 18, abs=0.021)
+    second = judge(heard, f"{TEXT} {TEXT.replace('You', 'She')}").worst
+    assert (second.text, second.start_s) == ("She", pytest.approx(2.28 + 18, abs=0.1))
+
+
 @pytest.mark.parametrize("level", [0, 0.1])
 def test_silence_and_white_noise_are_clearly_wrong(listener, level):
     heard = listener.hear_samples(level * np.random.default_rng(0).normal(size=16_000), 16_000)
@@ -40,7 +57,7 @@ def test_a_span_of_a_quiet_stereo_file_at_another_rate_is_heard(listener, speech
     samples = np.pad(resample_poly(speech, 441, 160), 44_100) / 100
     soundfile.write(tmp_path / "a.wav", np.column_stack([samples, -samples]), 44_100, "FLOAT")
     heard = listener.hear(tmp_path, Source("a.wav"), 1.0, 3.8)
-    assert len(heard.costs) == 139
+    assert heard.duration_s == pytest.approx(2.8, abs=0.021)
     assert judge(heard, TEXT).status == "right"
 
 

@@ -157,6 +157,12 @@ def test_what_a_corpus_has_does_not_stop_the_gate(built, tmp_path):
     assert not faults(sounds)
 
 
+def test_a_first_word_is_heard_though_the_clip_is_cut_right_before_it(built):
+    words = earmark.audit(built(NAME, BASE))["signal.words"]
+    assert words.examined > 20
+    assert [found.message for found in words.findings if ", 0.00 s" in found.message] == []
+
+
 def test_format_1_says_what_was_not_checked(copy_of):
     report = earmark.audit(as_format_1(copy_of(NAME, BASE)), strict=True)
     assert report.ok
