@@ -71,9 +71,9 @@ def test_each_variant_of_the_architecture_is_wired_as_in_transformers(tiny, unro
 
 def test_a_folder_with_another_model_gives_that_models_tokens(tiny, unrounded):
     samples = np.random.default_rng(0).normal(size=9001)
-    theirs = logits_of_both(tiny, samples)[1]
     with Listener(None, str(tiny)) as listener:
         heard = listener.hear_samples(samples, 16_000)
+    theirs = logits_of_both(tiny, np.pad(samples, np.multiply(heard.margins, 320), "mean"))[1]
     assert heard.letters == "abcd"
     below_best = theirs.max(axis=1, keepdims=True) - theirs
     np.testing.assert_allclose(heard.costs[:, 1:] / 4, below_best[:, :5], atol=0.26)
@@ -84,7 +84,10 @@ def test_the_pinned_model_is_wired_as_in_transformers(speech, unrounded):
     np.testing.assert_allclose(ours, theirs, atol=0.05)
 
 
-def test_rounding_to_8_bits_keeps_the_likeliest_token_of_nearly_every_frame(speech):
-    ours, theirs = logits_of_both(fetch(WAV2VEC2, None).paths["config.json"].parent, speech)
+def test_rounding_to_8_bits_keeps_the_likeliest_token_of_nearly_every_frame(real_data):
+    """A clip of each speaker, since the share in a single one varies by 2 % either way."""
+    folder = fetch(WAV2VEC2, None).paths["config.json"].parent
+    clips = [soundfile.read(file)[0] for file in real_data.rglob("*-*-0003.flac")]
+    ours, theirs = np.concatenate([logits_of_both(folder, clip) for clip in clips], axis=1)
     assert (ours.argmax(axis=1) == theirs.argmax(axis=1)).mean() > 0.95
     assert np.median(np.abs(ours - theirs)) < 0.5
