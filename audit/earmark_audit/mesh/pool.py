@@ -14,6 +14,8 @@ from earmark_audit.mesh.triangles import Doubles
 MIN_JOINT = 3
 MAX_JOINT_MISS = (0.12, 8.0)
 """Of the mean coefficient of a response's or an object's reflections, and standard errors."""
+SCENE_ALLOWANCE = 1.25
+"""That limit is so much wider for one scene, since a release has thousands of scenes."""
 MIN_COUNT = 16
 """Responses for the decay, and reflections for a material."""
 MAX_MATERIAL_MISS = (0.05, 6.0)
@@ -37,7 +39,8 @@ class Pool:
 
     def moved_object(self, room: StoredRoom) -> Verdict:
         """Return the worst object alone, for which the few responses of one scene are enough."""
-        return max(self._objects(room) if self.early else (), default=(0.0, ""))
+        excess, text = max(self._objects(room) if self.early else (), default=(0.0, ""))
+        return excess / SCENE_ALLOWANCE, text
 
     @property
     def has_uncertain_band(self) -> bool:
