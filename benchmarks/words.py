@@ -124,7 +124,7 @@ def trials(
     verdicts: dict[str, list[Verdict]] = {}
     for one in utterances:
         heard = one.heard_by(listener)
-        others = [other.text for other in utterances if other.text != one.text]
+        others = [other.text for other in utterances if bare(other.text) != bare(one.text)]
         # The texts nearest in length, since one that cannot fit the audio is too easy.
         others.sort(key=lambda text: abs(len(text) - len(one.text)))
         cases = {
