@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from earmark_manifests.files import locked
 from tests.support import ROOT, run, write_noise
 
 CLUSTER = Path(__file__).with_name("cluster.sh")
@@ -14,12 +15,13 @@ FLAGS += ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-s
 
 
 @pytest.fixture
-def cluster():
-    if os.geteuid() or not shutil.which("slurmd") or Path("/etc/slurm/slurm.conf").exists():
-        pytest.skip("needs root, and Debian's Slurm packages with no cluster set up")
-    subprocess.run([CLUSTER, "start"], check=True)
-    yield
-    subprocess.run([CLUSTER, "stop"], check=True)
+def cluster(shared_folder):
+    with locked(shared_folder / "cluster.lock"):  # a machine has room for one
+        if os.geteuid() or not shutil.which("slurmd") or Path("/etc/slurm/slurm.conf").exists():
+            pytest.skip("needs root, and Debian's Slurm packages with no cluster set up")
+        subprocess.run([CLUSTER, "start"], check=True)
+        yield
+        subprocess.run([CLUSTER, "stop"], check=True)
 
 
 @pytest.mark.usefixtures("cluster")
