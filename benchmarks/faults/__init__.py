@@ -15,3 +15,5 @@ class Fault:
     """Changes a copy of the smoke release, with every copy and stored hash of what it changes."""
     is_one_word: bool = False
     """A single replaced word, which may only be in doubt. These are counted apart."""
+    own_code: str = ""
+    """A code of bookkeeping that is this very fault's check, so no sign of carelessness."""

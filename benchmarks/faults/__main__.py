@@ -39,7 +39,7 @@ def all_are_caught(release: Path, only: str) -> bool:
             codes = codes_found(release, fault)
             if fault.is_one_word:  # doubts about the sound release do not count
                 codes = [code for code in codes if code not in noticed]
-            is_careless = any(code.startswith(BOOKKEEPING) for code in codes)
+            is_careless = any(code.startswith(BOOKKEEPING) for code in {*codes} - {fault.own_code})
             verdict = "CARELESS" if is_careless else "caught" if codes else "MISSED"
             caught[fault.is_one_word].append(verdict == "caught")
             print(f"  {verdict:8}  {fault.origin:9}  {fault.name}: {', '.join(codes)}", flush=True)

@@ -459,7 +459,12 @@ FAULTS = [
         "a room's ceiling is 2 cm higher throughout", "inventory", in_every_scene(ceiling_raised)
     ),
     Fault("every surface of a room reflects an eighth less", "inventory", in_every_scene(duller)),
-    Fault("a shelf is 1 cm higher than in the mesh", "inventory", with_books_kept(shelf_raised)),
+    Fault(
+        "a shelf is 1 cm higher than in the mesh",
+        "inventory",
+        with_books_kept(shelf_raised),
+        own_code="schema.asset",
+    ),
     Fault("the floor is not of its named material", "inventory", with_books_kept(renamed_material)),
     Fault("a clip is white noise", "inventory", respoken(like_noise)),
     Fault("a clip's second half runs backward", "inventory", respoken(second_half_reversed)),
