@@ -124,8 +124,8 @@ def judge(emissions: Emissions, transcript: str | Sequence[TimedWord]) -> Verdic
     status: Status = "doubtful" if gap > DOUBT_NATS else "right"
     if status == "right" and (garbled := _garbled(path)):
         status, (first, last, at) = "doubtful", garbled
-    worst = TimedWord(words[at].text, *map(emissions.time_s, path.spans[at]))
-    letters = int(path.letters.sum())
+    start_s, end_s = map(emissions.time_s, path.spans[at])
+    worst, letters = TimedWord(words[at].text, start_s, end_s), int(path.letters.sum())
     off_throughout = path.loss.sum() > max(_WRONG_TOTAL_NATS, _WRONG_NATS_A_LETTER * letters)
     if gap > WRONG_NATS or off_throughout:
         status = "wrong"
