@@ -82,9 +82,12 @@ def test_word_times_agree_with_an_aligner(takes):
     assert most_s < 0.08
 
 
-def test_the_seed_decides_the_bytes(options, takes, tmp_path):
+def test_the_seed_decides_the_bytes_and_the_pace(options, takes, tmp_path):
     (speaker, text), take = list(takes.items())[3]
     studio = Studio(options, tmp_path)
-    same, other = (studio.take(text, speaker, seed, rate_hz=16_000, label="s") for seed in (3, 4))
+    same, slow, fast = (
+        studio.take(text, speaker, seed, rate_hz=16_000, label="s") for seed in (3, 5, 9)
+    )
     assert (same.pcm.tobytes(), same.words) == (take.pcm.tobytes(), take.words)
-    assert other.pcm.tobytes() != take.pcm.tobytes()
+    # These seeds draw paces of 0.94 and 1.04. Near paces may round to the same frames.
+    assert len(slow.pcm) / len(fast.pcm) == pytest.approx(1.04 / 0.94, abs=0.05)
